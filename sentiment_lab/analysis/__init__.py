@@ -1,0 +1,1 @@
+"""The data audit, the leaderboard, its statistics and the report."""

@@ -1,0 +1,49 @@
+"""The entry point: find the command, run it, and turn the user's mistakes into messages."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from sentiment_lab.errors import UserError
+from sentiment_lab.terminal import say
+
+# Each is a module here with `add_arguments(parser)` and `run(arguments)`, imported only when used.
+COMMANDS = {
+    "resume": "finish an interrupted run, sweep or search",
+    "audit": "describe and check a data set without training",
+    "compare": "print the leaderboard of the runs under some folders",
+    "report": "write that leaderboard, with plots and examples, as one HTML page",
+    "predict": "label new texts",
+    "neighbors": "list the nearest words in a run's embedding",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    program = "python -m sentiment_lab"
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
+        parser = argparse.ArgumentParser(f"{program} {name}", description=COMMANDS[name])
+    else:
+        name = "train"
+        parser = argparse.ArgumentParser(
+            program,
+            description="Train one sentiment classifier, or with -m a sweep of them.",
+            epilog="other commands, each with its own --help:\n"
+            + "\n".join(f"  {command:<11}{does}" for command, does in COMMANDS.items()),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    command = importlib.import_module(f"sentiment_lab.cli.{name}")
+    command.add_arguments(parser)
+    try:
+        return command.run(parser.parse_intermixed_args(words)) or 0
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (UserError, OSError) as error:
+        say(f"Error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130

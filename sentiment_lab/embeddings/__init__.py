@@ -1,0 +1,1 @@
+"""Word vectors: random, read from a file, or trained on the corpus."""

@@ -1,0 +1,1 @@
+"""Saved models and everything that puts one to work."""

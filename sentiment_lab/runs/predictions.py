@@ -1,0 +1,87 @@
+"""A run's answer for every validation and test row, and the texts that runs share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from sentiment_lab.data.corpus import Split
+from sentiment_lab.files import atomic
+
+PREDICTIONS_FILE = "predictions.parquet"
+TEXTS_FOLDER = ".texts"
+
+
+@dataclass(frozen=True)
+class Predictions:
+    ids: NDArray[np.int64]
+    truth: NDArray[np.int64]
+    predicted: NDArray[np.int64]
+    probabilities: NDArray[Any]  # (rows, classes)
+
+
+def write_predictions(run: Path, labels: tuple[str, ...], splits: dict[str, Predictions]) -> None:
+    """One row group per split, so that a reader can take one without the other."""
+    names = pa.array(labels)
+    tables = [
+        pa.table(
+            {
+                "split": pa.repeat(split, len(part.ids)).dictionary_encode(),
+                "id": part.ids,
+                "label": pa.DictionaryArray.from_arrays(part.truth.astype(np.int32), names),
+                "predicted": pa.DictionaryArray.from_arrays(part.predicted.astype(np.int32), names),
+                **{
+                    f"p_{label}": column.astype(np.float32)
+                    for label, column in zip(labels, part.probabilities.T, strict=True)
+                },
+            }
+        )
+        for split, part in splits.items()
+    ]
+    with atomic(run / PREDICTIONS_FILE) as draft, pq.ParquetWriter(draft, tables[0].schema) as file:
+        for table in tables:
+            file.write_table(table, row_group_size=len(table))
+
+
+def read_predictions(run: Path, labels: tuple[str, ...]) -> dict[str, Predictions]:
+    def positions(column: pa.ChunkedArray) -> NDArray[np.int64]:
+        coded = column.combine_chunks()
+        known = np.array([labels.index(name) for name in coded.dictionary.to_pylist()])
+        return known[np.from_dlpack(coded.indices)]
+
+    def numbers(column: pa.ChunkedArray) -> NDArray[Any]:
+        return np.from_dlpack(column.combine_chunks())  # to_numpy would import pandas
+
+    with pq.ParquetFile(run / PREDICTIONS_FILE) as file:
+        tables = [file.read_row_group(group) for group in range(file.num_row_groups)]
+    return {
+        table["split"][0].as_py(): Predictions(
+            numbers(table["id"]),
+            positions(table["label"]),
+            positions(table["predicted"]),
+            np.stack([numbers(table[f"p_{label}"]) for label in labels], axis=1),
+        )
+        for table in tables
+    }
+
+
+def write_texts(output_dir: Path, split: Split) -> None:
+    """Keep a split's texts once, for all the runs under `output_dir` that are scored on it."""
+    path = output_dir / TEXTS_FOLDER / f"{split.fingerprint}.parquet"
+    if not path.exists():
+        origins = [split.origin(row) for row in split.ids.tolist()]
+        with atomic(path) as draft:
+            pq.write_table(pa.table({"origin": origins, "text": split.texts}), draft)
+
+
+def read_texts(run: Path, fingerprint: str) -> pa.Table | None:
+    """`origin` and `text` in the order of the predictions; None if the run moved without them."""
+    for folder in run.resolve().parents:
+        path = folder / TEXTS_FOLDER / f"{fingerprint}.parquet"
+        if path.exists():
+            return pq.ParquetFile(path).read()
+    return None

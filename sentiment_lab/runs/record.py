@@ -1,0 +1,69 @@
+"""`run.json`: what was run, on what, and how it went."""
+
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from sentiment_lab.errors import UserError
+from sentiment_lab.files import read_json, write_json
+from sentiment_lab.runs.scores import Metric
+
+FORMAT = 1
+RECORD_FILE = "run.json"
+
+Status = Literal["running", "finished", "failed", "interrupted", "pruned"]
+
+
+@dataclass
+class Record:
+    format: int = FORMAT
+    status: Status = "running"
+    error: str | None = None
+    started: str = ""  # ISO 8601, with the offset from UTC
+    command: str = ""  # repeats this run alone
+    overrides: list[str] = field(default_factory=list)  # those that apply to this run
+    choices: dict[str, str] = field(default_factory=dict)  # config group to option
+    settings: dict[str, Any] = field(default_factory=dict)  # the resolved config, by dotted key
+    dataset: str = ""
+    model: str = ""
+    metric: Metric = "accuracy"
+    depends_on_seed: bool = True
+    labels: list[str] = field(default_factory=list)
+    rows: dict[str, int] = field(default_factory=dict)  # by split
+    fingerprints: dict[str, str] = field(default_factory=dict)  # by split
+    audit: dict[str, Any] = field(default_factory=dict)
+    # "val"; "test" unless left unscored; "test_unseen" if some test rows also occur in train
+    metrics: dict[str, dict[str, Any]] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)  # best_epoch, coverage, ...
+    parameters: int = 0
+    texts_per_second: float | None = None
+    seconds: dict[str, float] = field(default_factory=dict)  # data, prepare, fit, save, score
+    versions: dict[str, str] = field(default_factory=dict)
+    git_commit: str | None = None
+
+    def write(self, folder: Path) -> None:
+        write_json(folder / RECORD_FILE, asdict(self))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Record":
+        path = folder / RECORD_FILE
+        try:
+            stored = read_json(path)
+            if stored["format"] > FORMAT:
+                raise UserError(
+                    f"{path} has format {stored['format']}, and this version reads up to "
+                    f"{FORMAT}. Upgrade sentiment_lab."
+                )
+            return cls(**{known.name: stored[known.name] for known in fields(cls)})
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise UserError(
+                f"{path} is damaged ({type(error).__name__}: {error}). "
+                "Restore it from a copy, or repeat the run."
+            ) from error
+
+
+def find_runs(folder: Path) -> list[Path]:
+    """The folders of all runs at or under `folder`."""
+    if not folder.is_dir():
+        raise UserError(f"There is no folder '{folder}'. Name a run's folder or a folder of runs.")
+    return sorted(path.parent for path in folder.rglob(RECORD_FILE))

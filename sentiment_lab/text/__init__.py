@@ -1,0 +1,1 @@
+"""From texts to tokens, ids, n-grams and batches."""

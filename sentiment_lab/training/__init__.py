@@ -1,0 +1,1 @@
+"""Learners: settings that turn training data into a fitted classifier."""
