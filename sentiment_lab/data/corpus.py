@@ -1,13 +1,18 @@
 """Labelled texts, split and ready to learn from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.cache import digest, digest_texts
+from sentiment_lab.data.duplicates import near_keys, occurs_in
+
+
+def _no_rows() -> NDArray[np.int64]:
+    return np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -16,9 +21,19 @@ class Split:
     labels: NDArray[np.int64]  # positions in the corpus's label names
     ids: NDArray[np.int64]  # one per row of the source, whichever split it falls in
     origin: Callable[[int], str]  # from an id to the row's place, such as "reviews.csv:17"
+    # Equal for near-equal texts; computed unless given.
+    keys: NDArray[np.int64] = field(default_factory=_no_rows, repr=False)
+
+    def __post_init__(self) -> None:
+        if len(self.keys) != len(self.texts):
+            object.__setattr__(self, "keys", near_keys(self.texts))
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def take(self, rows: NDArray[np.int64]) -> "Split":
+        texts = list(map(self.texts.__getitem__, rows.tolist()))
+        return Split(texts, self.labels[rows], self.ids[rows], self.origin, self.keys[rows])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -34,3 +49,14 @@ class Corpus:
     val: Split
     test: Split
     unlabelled: Callable[[], list[str]] = list  # read only if a learner asks
+    columns: dict[str, str] = field(default_factory=dict)  # "text", "label" and "group"
+    drawn: tuple[str, ...] = ()  # the splits that were not supplied
+    # The ids of the rows that were read and are in no split.
+    skipped: dict[str, NDArray[np.int64]] = field(default_factory=dict)  # by reason
+    val_seen: NDArray[np.int64] = field(default_factory=_no_rows)  # they also occur in train
+    beyond_limit: int = 0  # how many training rows dataset.limit left out
+
+    @cached_property
+    def test_seen(self) -> NDArray[np.bool_]:
+        """For each test row, whether train has it too, but for case, spacing and punctuation."""
+        return occurs_in(self.test.keys, self.train.keys)

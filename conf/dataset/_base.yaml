@@ -1,0 +1,26 @@
+_target_: sentiment_lab.data.dataset.Dataset
+
+# Where the data is: a file, or a folder of classes or of splits.
+path: null
+val_path: null
+test_path: null
+
+# How to read it. null means: as the file itself shows.
+encoding: utf-8
+delimiter: null
+header: null
+sheet: null
+text_column: null  # a name, a number from 1, or a list to join: [title,body]
+label_column: null
+group_column: null  # rows with one value here stay on one side of every drawn split
+label_map: null  # such as {1:negative,2:negative,3:null,4:positive,5:positive}
+positive_label: null
+
+# How to draw the splits that are not supplied.
+val_share: 0.1
+test_share: 0.1
+split_seed: 0
+resplit: false  # pool the supplied splits and draw all of them anew
+folds: null
+fold: 0
+limit: null  # a stratified sample of that many training rows

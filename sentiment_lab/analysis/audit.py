@@ -1,0 +1,132 @@
+"""What is in a corpus and what is wrong with it, found without training."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sentiment_lab.analysis.audit_text import details, summary
+from sentiment_lab.data.corpus import Corpus, Split
+from sentiment_lab.data.duplicates import exact_keys, first_equal, occurs_in
+
+__all__ = ["audit", "details", "summary"]
+
+Ints = NDArray[np.int64]
+_PLACES = 100  # skipped rows listed per reason; the record must stay small
+_EXAMPLES = 5
+
+
+class Tokenized(Protocol):
+    @property
+    def words(self) -> list[str]: ...
+    @property
+    def ids(self) -> NDArray[Any]: ...
+    @property
+    def lengths(self) -> NDArray[Any]: ...
+
+
+def audit(
+    corpus: Corpus, tokens: Mapping[str, Tokenized] | None = None, max_length: int | None = None
+) -> dict[str, Any]:
+    """The findings, fit for JSON. `tokens` holds the tokenized "train" and "val"."""
+    splits = {"train": corpus.train, "val": corpus.val, "test": corpus.test}
+    counts = {
+        name: np.bincount(split.labels, minlength=len(corpus.labels))
+        for name, split in splits.items()
+    }
+    majority = counts["train"].argmax()
+    origin = corpus.train.origin
+    exact = {name: exact_keys(split.texts) for name, split in splits.items()}
+    left_out = sum(map(len, corpus.skipped.values())) + len(corpus.val_seen) + corpus.beyond_limit
+    return {
+        "name": corpus.name,
+        "columns": corpus.columns,
+        "labels": list(corpus.labels),
+        "read": sum(map(len, splits.values())) + left_out,
+        "rows": {name: len(split) for name, split in splits.items()},
+        "classes": {name: count.tolist() for name, count in counts.items()},
+        "drawn": list(corpus.drawn),
+        "baseline": {
+            "label": corpus.labels[majority],
+            **{
+                name: float(count[majority] / max(count.sum(), 1)) for name, count in counts.items()
+            },
+        },
+        "skipped": {
+            reason: {"rows": len(ids), "places": [origin(row) for row in ids[:_PLACES].tolist()]}
+            for reason, ids in corpus.skipped.items()
+        },
+        "beyond_limit": corpus.beyond_limit,
+        "val_seen": {
+            "rows": len(corpus.val_seen),
+            "places": [origin(row) for row in corpus.val_seen[:_EXAMPLES].tolist()],
+        },
+        "overlap": {
+            f"{later}_in_{earlier}": {
+                "exact": int(occurs_in(exact[later], exact[earlier]).sum()),
+                **_overlap(splits[later], splits[earlier]),
+            }
+            for earlier, later in combinations(splits, 2)
+            if later == "test"  # validation has lost its rows that occur in train
+        },
+        **_duplicates(list(splits.values()), np.concatenate(list(exact.values()))),
+        "characters": _spread(np.fromiter(map(len, corpus.train.texts), np.int64)),
+        "tokens": _tokens(tokens["train"], tokens["val"], max_length) if tokens else None,
+    }
+
+
+def _overlap(split: Split, other: Split) -> dict[str, Any]:
+    ids = split.ids[occurs_in(split.keys, other.keys)]
+    return {"rows": len(ids), "places": [split.origin(row) for row in ids[:_EXAMPLES].tolist()]}
+
+
+def _duplicates(splits: list[Split], exact: Ints) -> dict[str, Any]:
+    """Rows that repeat an earlier one, and texts that have more than one label."""
+    ids = np.concatenate([split.ids for split in splits])
+    labels = np.concatenate([split.labels for split in splits])
+    first = first_equal(np.concatenate([split.keys for split in splits]))
+    rows = np.arange(len(ids))
+    repeats = first != rows
+    exact_repeats = first_equal(exact) != rows
+    differs = labels != labels[first]
+    disputed = np.unique(first[differs])
+
+    def pairs(chosen: NDArray[np.bool_]) -> list[list[str]]:
+        return [
+            [splits[0].origin(int(ids[one])) for one in (first[row], row)]
+            for row in np.flatnonzero(chosen)[:_EXAMPLES]
+        ]
+
+    near_repeats = repeats & ~exact_repeats
+    return {
+        "duplicates": {
+            "exact": {"rows": int(exact_repeats.sum()), "pairs": pairs(exact_repeats)},
+            "near": {"rows": int(near_repeats.sum()), "pairs": pairs(near_repeats)},
+        },
+        "conflicts": {
+            "texts": len(disputed),
+            "rows": int(occurs_in(first, disputed).sum()),
+            "pairs": pairs(differs),
+        },
+    }
+
+
+def _spread(lengths: NDArray[Any]) -> dict[str, int]:
+    values = np.percentile(lengths, [0, 50, 95, 100], method="higher").tolist()
+    return dict(zip(("min", "median", "p95", "max"), values, strict=True))
+
+
+def _tokens(train: Tokenized, val: Tokenized, max_length: int | None) -> dict[str, Any]:
+    known = set(train.words)
+    unknown = np.fromiter((word not in known for word in val.words), bool, len(val.words))
+    beyond = np.maximum(train.lengths - max_length, 0) if max_length else np.zeros(1)
+    return {
+        **_spread(train.lengths),
+        "distinct": len(known),
+        "unknown_rate": float(unknown[val.ids].sum() / max(len(val.ids), 1)),
+        "max_length": max_length,
+        "texts_cut": float((beyond > 0).mean()),
+        "tokens_cut": float(beyond.sum() / max(len(train.ids), 1)),
+    }

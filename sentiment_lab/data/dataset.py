@@ -1,0 +1,245 @@
+"""The `dataset.*` settings, and the way from them to a corpus."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from sentiment_lab.data import folders, splits
+from sentiment_lab.data.batch import Batch, Options
+from sentiment_lab.data.columns import Columns
+from sentiment_lab.data.corpora import SOURCES
+from sentiment_lab.data.corpus import Corpus
+from sentiment_lab.data.decoding import check_encoding
+from sentiment_lab.data.duplicates import near_keys, occurs_in
+from sentiment_lab.data.examples import Collector, Examples, Ints, Roles
+from sentiment_lab.data.tables import check_exists
+from sentiment_lab.errors import UserError
+from sentiment_lab.settings import Count, Natural, Seed, Share
+
+Name = Literal["rotten_tomatoes", "imdb", "sst5", "tweets", "hotel_zh", "booking_zh", "file"]
+TRAIN, VAL, TEST = range(3)
+_SIDES = {"train": TRAIN, "val": VAL, "test": TEST}
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: Name = "file"
+    path: str | None = None
+    val_path: str | None = None
+    test_path: str | None = None
+
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+
+    text_column: str | list[str] | None = None
+    label_column: str | None = None
+    group_column: str | None = None
+    label_map: dict[str, str | None] | None = None
+    positive_label: str | None = None
+
+    val_share: Share = 0.1
+    test_share: Share = 0.1
+    split_seed: Seed = 0
+    resplit: bool = False
+    folds: Count | None = None
+    fold: Natural = 0
+    limit: Count | None = None
+
+    def __post_init__(self) -> None:
+        check_encoding(self._options)
+        if self.folds == 1:
+            raise UserError("dataset.folds=1 leaves nothing to train on. Use 2 or more.")
+        if self.fold and not self.folds:
+            raise UserError(f"dataset.fold={self.fold} needs dataset.folds, such as 5.")
+        if self.folds and self.fold >= self.folds:
+            raise UserError(
+                f"dataset.fold={self.fold} is out of range: with dataset.folds={self.folds} "
+                f"it runs from 0 to {self.folds - 1}."
+            )
+        if self.val_share + self._test_share >= 1:
+            raise UserError(
+                f"Validation ({self.val_share:g}) and test ({self._test_share:g}) leave no rows to "
+                "train on. Lower dataset.val_share or dataset.test_share."
+            )
+        if not self.path and self.name in ("file", "booking_zh"):
+            SOURCES[self.name].locate()  # says what to set
+        for path in filter(None, (self.path, self.val_path, self.test_path)):
+            check_exists(Path(path))
+
+    def load(self) -> Corpus:
+        root = self._root()
+        parts = self._parts(root)
+        examples, supplied, roles = self._read(parts, root)
+        side, drawn = self._draw(examples, supplied)
+        rows = examples.rows
+        train, val, test = (np.flatnonzero(side == one) for one in (TRAIN, VAL, TEST))
+        _check_classes(examples, train, roles.label)
+        seen = occurs_in(rows.keys[val], rows.keys[train])
+        if seen.all():
+            raise UserError(
+                "Every validation row also occurs in train, so none can judge a model. "
+                "Supply other rows, or draw new splits with dataset.resplit=true."
+            )
+        held_out = rows.keys[side != TRAIN]
+        chosen = train[self._sample(rows.labels[train], len(examples.classes))]
+        columns = {"text": " + ".join(roles.text), "label": roles.label, "group": roles.group}
+        return Corpus(
+            name=root.name if self.name == "file" else self.name,
+            labels=examples.classes,
+            train=rows.take(chosen),
+            val=rows.take(val[~seen]),
+            test=rows.take(test),
+            unlabelled=partial(_unlabelled, parts["train"], self._options, held_out),
+            columns={role: name for role, name in columns.items() if name},
+            drawn=drawn,
+            skipped=examples.skipped,
+            val_seen=rows.ids[val[seen]],
+            beyond_limit=len(train) - len(chosen),
+        )
+
+    def stamp(self) -> tuple[str, int]:
+        """A value that changes with the settings or the files, valid within this process."""
+        paths = [path for part in self._parts(self._root()).values() for path in part]
+        return repr(self), sum(hash(state) for path in paths for state in folders.file_states(path))
+
+    @property
+    def _text_columns(self) -> list[str]:
+        return [self.text_column] if isinstance(self.text_column, str) else self.text_column or []
+
+    @property
+    def _options(self) -> Options:
+        wanted = filter(None, (*self._text_columns, self.label_column, self.group_column))
+        return Options(self.encoding, self.delimiter, self.header, self.sheet, tuple(wanted))
+
+    @property
+    def _test_share(self) -> float:
+        return 1 / self.folds if self.folds else self.test_share
+
+    def _root(self) -> Path:
+        return Path(self.path).absolute() if self.path else SOURCES[self.name].locate()
+
+    def _parts(self, root: Path) -> dict[str, list[Path]]:
+        given = {"val": self.val_path, "test": self.test_path}
+        return folders.find_splits(root) | {
+            split: [Path(path).absolute()] for split, path in given.items() if path
+        }
+
+    def _read(self, parts: dict[str, list[Path]], root: Path) -> tuple[Examples, Ints, Roles]:
+        """All usable rows, the split that each was supplied in, and train's columns."""
+        source, collector = SOURCES[self.name], Collector()
+        roles: dict[str, Roles] = {}
+        sizes = []
+        for split, paths in parts.items():
+            base = root if paths[0].is_relative_to(root) else paths[0].parent
+            read: Iterable[Batch] = filter(None, folders.read_parts(paths, self._options, base))
+            batches = list(filter(None, map(source.adapt, read) if source.adapt else read))
+            if not batches:
+                raise UserError(f"{paths[0]} holds no rows. Check that it is the right one.")
+            columns = Columns(batches, str(paths[0]), self._options)
+            roles[split] = self._choose(columns, paths[0], roles.get("train"))
+            sizes.append(sum(map(len, batches)))
+            batches.reverse()
+            while batches:
+                collector.add(batches.pop(), roles[split])
+        examples = collector.finish(self.label_map or {}, source.class_names, self.positive_label)
+        supplied = np.repeat([_SIDES[split] for split in parts], sizes)[examples.rows.ids]
+        for split, paths in parts.items():
+            if _SIDES[split] not in supplied:
+                raise UserError(
+                    f"No row of {paths[0]} has both a text and a label. To train without it, "
+                    "set dataset.path to the labelled file alone."
+                )
+        return examples, supplied, roles["train"]
+
+    def _choose(self, columns: Columns, path: Path, train: Roles | None) -> Roles:
+        """The columns to use. Validation and test follow train where they can."""
+        text, label, group = self._text_columns, self.label_column, self.group_column
+        if train and all(name in columns.cells for name in (*train.text, train.label)):
+            numbered = train.label.isdecimal()  # without a header, their order may differ
+            text, label = (text, label) if numbered else (train.text, train.label)
+        if group:
+            group = columns.lookup(group) if train else columns.named(group, "group_column")
+        elif path.is_dir() and {"file", "film"} <= columns.cells.keys():
+            group = "film"
+        label = label and columns.label(label)
+        text = columns.text(text, taken=[name for name in (label, group) if name])
+        label = columns.label(label, taken=[*text, group or ""])
+        if label in text:
+            raise UserError(
+                f"The column '{label}' cannot be both text and label. "
+                "Change dataset.text_column or dataset.label_column."
+            )
+        return Roles(text, label, group)
+
+    def _draw(self, examples: Examples, supplied: Ints) -> tuple[Ints, tuple[str, ...]]:
+        """Each row's split, and the names of the splits that had to be drawn."""
+        side = np.zeros_like(supplied) if self.resplit else supplied.copy()
+        if self.folds and TEST in side:
+            side[side == VAL] = TRAIN  # the folds rotate validation over all but test
+        drawn = tuple(split for split in ("val", "test") if _SIDES[split] not in side)
+        if not drawn:
+            return side, drawn
+        rows, pool = examples.rows, np.flatnonzero(side == TRAIN)
+        groups = None if examples.groups is None else examples.groups[pool]
+        units = splits.find_units(rows.keys[pool], groups)
+        # What also occurs in a supplied split stays in train, where it is reported as a leak.
+        stays = occurs_in(units, units[occurs_in(rows.keys[pool], rows.keys[side != TRAIN])])
+        free = ~stays if stays.mean() < 0.5 else np.ones_like(stays)
+        shares = {"val": self.val_share, "test": self.test_share}
+        wanted = {_SIDES[split]: shares[split] * len(pool) for split in drawn}
+        pool, units = pool[free], units[free]
+        if self.folds:
+            fold = splits.draw(units, rows.labels[pool], [1] * self.folds, self.split_seed)
+            side[pool[fold == self.fold]] = wanted.popitem()[0]
+            pool, units = pool[fold != self.fold], units[fold != self.fold]
+        if wanted and len(pool):
+            sizes = [max(len(pool) - sum(wanted.values()), 1), *wanted.values()]
+            parts = splits.draw(units, rows.labels[pool], sizes, self.split_seed)
+            side[pool] = np.array([TRAIN, *wanted])[parts]
+        if not np.bincount(side, minlength=3).all():
+            raise UserError(
+                f"The {len(side):,} rows are too few, or too tied together by equal texts"
+                f"{' and dataset.group_column' if groups is not None else ''}, to fill "
+                f"{self.folds or 'train, validation and test'}{' folds' if self.folds else ''}. "
+                "Add rows, or supply dataset.val_path and dataset.test_path."
+            )
+        return side, drawn
+
+    def _sample(self, labels: Ints, classes: int) -> Ints | slice:
+        if not self.limit:
+            return slice(None)
+        if self.limit < classes:
+            raise UserError(
+                f"dataset.limit={self.limit} is fewer rows than the {classes} classes. Raise it."
+            )
+        return splits.sample(labels, self.limit, self.split_seed)
+
+
+def _check_classes(examples: Examples, train: Ints, column: str) -> None:
+    rows, classes = examples.rows, examples.classes
+    if len(classes) < 2:
+        raise UserError(
+            f"Every row has the label '{classes[0]}' (column '{column}'), and a classifier needs "
+            "two classes. Check dataset.label_column and dataset.label_map."
+        )
+    counts = np.bincount(rows.labels)
+    trained = np.bincount(rows.labels[train], minlength=len(classes))
+    for label in np.flatnonzero((counts == 1) | (trained == 0)):
+        name, place = classes[label], rows.origin(rows.ids[np.argmax(rows.labels == label)])
+        fault = "has only one row" if counts[label] == 1 else "has no row in train"
+        raise UserError(
+            f"The label '{name}' of column '{column}' {fault} (see {place}), so it cannot be both "
+            f"learned and scored. Correct it, or drop it with 'dataset.label_map={{{name}:null}}'."
+        )
+
+
+def _unlabelled(paths: list[Path], options: Options, held_out: Ints) -> list[str]:
+    texts = folders.read_unlabelled(paths, options)
+    return list(compress(texts, ~occurs_in(near_keys(texts), held_out)))

@@ -1,0 +1,31 @@
+"""Sizes far above real use, past which input is refused before it fills the memory."""
+
+from pathlib import Path
+
+from sentiment_lab.errors import UserError
+
+MAX_TEXT = 1_000_000  # characters
+MAX_ROW = 4 * MAX_TEXT  # characters of one line or quoted cell, with room for other columns
+MAX_CLASSES = 1_000
+MAX_COLUMNS = 2_000  # different keys in JSON rows
+MIN_UNPACKED = 256 * 2**20  # bytes that any compressed file may unpack to
+MAX_RATIO = 100  # real text unpacks to between 3 and 10 times its size
+
+
+def too_long(place: str) -> UserError:
+    return UserError(
+        f"The text at {place} is too long: the limit is {MAX_TEXT:,} characters. "
+        "Shorten or remove it."
+    )
+
+
+def unpacked_limit(path: Path) -> int:
+    return max(MIN_UNPACKED, MAX_RATIO * path.stat().st_size)
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    if size > unpacked_limit(path):
+        raise UserError(
+            f"{path} unpacks to more than {unpacked_limit(path) >> 20:,} MB, the limit for a "
+            "compressed file of its size. If you trust it, save it as plain CSV or JSON lines."
+        )

@@ -1,0 +1,73 @@
+"""What people call their columns and classes."""
+
+import re
+import unicodedata
+
+TEXT_NAMES = frozenset(
+    "text texts review reviews body content contents sentence sentences phrase tweet tweets "
+    "comment comments message feedback document opinion utterance texte texto avis commentaire "
+    "comentario reseña kommentar recensione отзыв текст 评论 評論 评价 評價 内容 內容 文本 "
+    "评论内容 評論內容 评价内容 正文 本文 レビュー 리뷰".split()
+)
+LABEL_NAMES = frozenset(
+    "label labels sentiment sentiments polarity class target emotion liked y etiqueta "
+    "sentimiento étiquette stimmung метка 标签 標籤 情感 情绪 情緒 ラベル".split()
+)
+RATING_NAMES = frozenset(
+    "rating ratings star stars score overall grade sterne 评分 評分 星级 星級".split()
+)
+
+_POLARITY = {
+    name: rank
+    for rank, names in {
+        -1: "negative neg bad no false dislike disliked unhappy rotten negativ negativo négatif "
+        "负面 負面 负向 負向 消极 消極 差评 差評 差 负 負 - 👎",
+        0: "neutral neu mixed neutre neutro 中性 中立 中评 中評",
+        1: "positive pos good yes true like liked happy fresh recommended positiv positivo "
+        "positif 正面 正向 积极 積極 好评 好評 好 正 + 👍",
+    }.items()
+    for name in names.split()
+}
+_MODIFIERS = {"very": 2, "extremely": 2, "strongly": 2, "somewhat": 0.5, "not": -1, "non": -1}
+
+
+def words(name: str) -> list[str]:
+    """`Review Text`, `review_text` and `reviewText` all give ["review", "text"]."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"[^\W_]+", spaced.casefold()) or [name.strip()]
+
+
+def column_key(name: str) -> str:
+    return "".join(words(name))
+
+
+def is_text_name(name: str) -> bool:
+    """`review_text` and `text_a` are; `review_id` and `review_title` are not."""
+    parts = [part for part in words(name) if len(part) > 1 and not part.isdigit()]
+    return bool(parts) and len(parts) <= 3 and parts[-1] in TEXT_NAMES
+
+
+def is_label_name(name: str) -> bool:
+    """`airline_sentiment` and `label_text` are; `sentiment_confidence` is not."""
+    *start, last = words(name)
+    return last in LABEL_NAMES or (last in ("text", "name") and "".join(start) in LABEL_NAMES)
+
+
+def is_rating_name(name: str) -> bool:
+    return words(name)[-1] in RATING_NAMES
+
+
+def polarity(label: str) -> float | None:
+    """Below zero for a negative class, above it for a positive one, None if unrecognised."""
+    parts = [part for part in words(label) if part not in TEXT_NAMES]  # as in positiveReviews
+    if not parts or len(parts) > 2 or parts[-1] not in _POLARITY:
+        return None
+    factor = _MODIFIERS.get(parts[0]) if len(parts) == 2 else 1
+    return None if factor is None else factor * _POLARITY[parts[-1]]
+
+
+def as_number(cell: str) -> float | None:
+    cell = cell.strip().replace("\u2212", "-")
+    if re.fullmatch(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][+-]?\d\d?)?", cell):
+        return float(cell.replace(",", "."))
+    return None
