@@ -1,0 +1,88 @@
+"""Finding the runs under some folders, and the best of them. Reads their records only."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sentiment_lab.errors import UserError
+from sentiment_lab.runs.record import RECORD_FILE, Record, find_runs
+from sentiment_lab.runs.scores import Metric
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    record: Record
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Config groups and dotted keys alike, as a user would name them."""
+        record = self.record
+        return {**record.choices, **record.settings, "dataset": record.dataset}
+
+
+@dataclass(frozen=True)
+class Unranked:
+    folder: Path
+    status: str  # the record's, or "unreadable", "repeated" or "incomplete"
+    reason: str = ""
+
+
+def read_runs(folders: Sequence[Path]) -> tuple[list[Run], list[Unranked]]:
+    """The finished runs, oldest first, and all the others."""
+    found = {path.resolve(): path for folder in folders for path in find_runs(folder)}
+    finished, others = [], []
+    for folder in found.values():
+        try:
+            record = Record.read(folder)
+            _check(record)
+        except UserError as error:
+            others.append(Unranked(folder, "unreadable", str(error)))
+            continue
+        if record.status == "finished":
+            finished.append(Run(folder, record))
+        else:
+            others.append(Unranked(folder, record.status, record.error or ""))
+    return sorted(finished, key=lambda run: run.record.started), others
+
+
+def usual_metric(runs: Iterable[Run]) -> Metric:
+    """The metric that most of the runs were trained for."""
+    return Counter(run.record.metric for run in runs).most_common(1)[0][0]
+
+
+def best_run(folder: Path) -> Path:
+    """`folder` if it is a run, else the finished run under it with the best validation score."""
+    if (folder / RECORD_FILE).is_file():
+        return folder
+    runs, _ = read_runs([folder])
+    if not runs:
+        raise UserError(f"There is no finished run under '{folder}'. Train one, or name another.")
+    by_dataset: dict[tuple[Any, ...], list[Run]] = {}
+    for run in runs:
+        key = (run.record.dataset, run.settings.get("dataset.path"), *run.record.labels)
+        by_dataset.setdefault(key, []).append(run)
+    best = [_best(rivals) for rivals in by_dataset.values()]
+    if len(best) > 1:
+        raise UserError(
+            f"The runs under '{folder}' are of different data sets. Name one; the best of each:\n"
+            + "\n".join(f"  {run.folder} ({run.record.dataset})" for run in best)
+        )
+    return best[0].folder
+
+
+def _best(runs: list[Run]) -> Run:
+    metric = usual_metric(runs)
+    return max(reversed(runs), key=lambda run: run.record.metrics["val"][metric])
+
+
+def _check(record: Record) -> None:
+    """Refuse a record that is sound JSON but was edited into something else."""
+    for name, default in vars(Record()).items():
+        if default is not None and not isinstance(getattr(record, name), type(default)):
+            raise UserError(f"{RECORD_FILE} is damaged at '{name}'.")
+    scores = record.metrics.get("val")
+    if record.status == "finished" and not (isinstance(scores, dict) and record.metric in scores):
+        raise UserError(f"{RECORD_FILE} has no validation score.")

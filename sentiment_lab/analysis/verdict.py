@@ -1,0 +1,93 @@
+"""One sentence on what a block shows, and the commands that would settle what it does not."""
+
+import shlex
+from collections.abc import Sequence
+
+from sentiment_lab.analysis.board import Block, Row
+from sentiment_lab.analysis.configurations import grouped
+from sentiment_lab.analysis.statistics import LEVEL
+
+_MOST_NAMED = 4
+_MOST_COMMANDS = 3
+
+Command = tuple[str, ...]
+
+
+def verdict(block: Block) -> str:
+    top, *others = block.ranked
+    if not others:
+        return f"{_named([top])} is the only configuration, so there is nothing to compare."
+    beaten, level, better, undecided = [], [], [], []
+    for row in others:
+        assert row.comparison
+        if not row.comparison.covers_seeds:
+            undecided.append(row)
+        elif row.comparison.p_value >= LEVEL:
+            level.append(row)
+        else:
+            (beaten if row.comparison.lead > 0 else better).append(row)
+    findings = [
+        finding.format(_named(rows))
+        for finding, rows in (
+            ("is ahead of {}", beaten),
+            ("cannot be told apart from {}", level),
+            ("is behind {} on test", better),
+        )
+        if rows
+    ]
+    sentence = _listed(findings) if findings else "has the best validation score"
+    if undecided:
+        sentence += (
+            f", but one seed cannot show whether it is better than {_named(undecided, 'or')}"
+        )
+        return f"{_named([top])} {sentence}; to find out, add seeds:"
+    return f"{_named([top])} {sentence}."
+
+
+def seed_commands(block: Block) -> list[str]:
+    """Sweeps that give three seeds to the best of the rows that have one and need more."""
+    if all(row.comparison.covers_seeds for row in block.ranked if row.comparison):
+        return []
+    commands = [
+        tuple(word for word in shlex.split(run.record.command) if not word.startswith("seed="))
+        for row in block.ranked
+        if not row.covers_seeds(row.reported)
+        for run in row.configuration.seeds[0]
+    ]
+    lines = []
+    for words in _merged(commands)[:_MOST_COMMANDS]:
+        start = next((at for at, word in enumerate(words) if "=" in word), len(words))
+        lines.append(shlex.join([*words[:start], "-m", *words[start:], "seed=1,2,3"]))
+    return lines
+
+
+def _merged(commands: list[Command]) -> list[Command]:
+    """Join commands that differ in one value, key after key, which rebuilds a grid."""
+    keys = {word.partition("=")[0] + "=" for words in commands for word in words if "=" in word}
+    for key in sorted(keys):
+        if not key.startswith("-"):
+            commands = _joined_on(key, commands)
+    return commands
+
+
+def _joined_on(key: str, commands: list[Command]) -> list[Command]:
+    def blanked(words: Command) -> frozenset[str]:
+        return frozenset(key if word.startswith(key) else word for word in words)
+
+    joined = []
+    for group in grouped(commands, blanked):
+        values = {word[len(key) :] for words in group for word in words if word.startswith(key)}
+        swept = key + ",".join(sorted(values))
+        joined.append(tuple(swept if word.startswith(key) else word for word in group[0]))
+    return joined
+
+
+def _named(rows: Sequence[Row], conjunction: str = "and") -> str:
+    names = [f"{row.model} (#{row.rank})" if row.settings else row.model for row in rows]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
+    return _listed(names, conjunction)
+
+
+def _listed(parts: list[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

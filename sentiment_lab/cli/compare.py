@@ -1,0 +1,49 @@
+"""`compare [DIR...]`: print the leaderboard."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from sentiment_lab.analysis.formats import print_leaderboard, print_unranked
+from sentiment_lab.analysis.leaderboard import RANKING_METRICS, leaderboard
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_selection(parser)
+    parser.add_argument(
+        "--group-by", metavar="KEY", help="show one setting's effect: the best row for each value"
+    )
+    parser.add_argument("--format", choices=("table", "json", "csv", "markdown"), default="table")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    board = leaderboard(arguments.folders, group_by=arguments.group_by, **selection(arguments))
+    print_leaderboard(board, arguments.format)
+    print_unranked(board)
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    """The arguments that choose and rank runs, which `report` has too."""
+    parser.add_argument(
+        "folders",
+        nargs="*",
+        type=Path,
+        default=[Path("outputs")],
+        metavar="DIR",
+        help="runs, or folders of runs (default: outputs)",
+    )
+    parser.add_argument(
+        "--metric", help=f"{', '.join(RANKING_METRICS)} (default: the runs' own `metric`)"
+    )
+    parser.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="keep the runs with this setting, such as model=cnn,gru; may be repeated",
+    )
+    parser.add_argument("--top", type=int, metavar="N", help="show each data set's best N rows")
+
+
+def selection(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"metric": arguments.metric, "where": arguments.where, "top": arguments.top}
