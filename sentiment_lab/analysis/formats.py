@@ -49,7 +49,7 @@ def print_unranked(board: Leaderboard) -> None:
     """List, on standard error, the runs that are in no row."""
     counts = Counter(run.status for run in board.unranked)
     if counts:
-        say("\nNot ranked:")
+        say("\nNot ranked:" if board.blocks else "No run can be ranked:")
     for run in board.unranked:
         if run.status not in _ONLY_COUNTED:
             say(f"  {run.status}: {plain(str(run.folder))}")

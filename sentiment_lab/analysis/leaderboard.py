@@ -70,6 +70,9 @@ def leaderboard(
         ranked = _rank(rivals, chosen, answers)
         shown = _best_of_each(ranked, group_by) if group_by else ranked
         blocks.append(Block(_title(rivals, contests), chosen, ranked, shown[:top]))
+    for twins in grouped(blocks, lambda block: block.title):
+        for block in twins if len(twins) > 1 else ():  # such as a file before and after an edit
+            block.title += f" [rows {digest(_examples(block.ranked[0].configuration))[:6]}]"
     blocks.sort(key=lambda block: block.title)
     return Leaderboard(blocks, sorted(unranked, key=lambda run: run.folder), group_by)
 
@@ -137,25 +140,19 @@ def _title(rivals: list[Configuration], contests: list[list[Configuration]]) -> 
     """The data set's name, and what tells this block from others of that name."""
     own = rivals[0]
     name, folds = own.first.record.dataset, own.settings.get("dataset.folds")
-    others = [rest for rest in contests if rest is not rivals]
-    namesakes = [rest[0] for rest in others if rest[0].first.record.dataset == name]
-    shared = {
-        key: value
-        for key, value in own.settings.items()
-        if key.startswith("dataset.") and all(each.settings.get(key) == value for each in rivals)
-    }
+    namesakes = [other[0] for other in contests if other[0].first.record.dataset == name]
     notes = [
         f"{key}={spelled(value)}"
-        for key, value in shared.items()
-        if key != "dataset.folds"
+        for key, value in own.settings.items()
+        if key.startswith("dataset.")
+        and key != "dataset.folds"
         and value is not None
+        and all(each.settings.get(key) == value for each in rivals)
         and any(each.settings.get(key) != value for each in namesakes)
     ]
     if folds:
         done = len(own.seeds[0])
         notes.append(f"{folds} folds" if done == folds else f"{done} of {folds} folds")
-    if any(all(each.settings.get(key) == shared[key] for key in shared) for each in namesakes):
-        notes.append(f"rows {digest(_examples(own))[:6]}")
     return f"{name} ({', '.join(notes)})" if notes else name
 
 

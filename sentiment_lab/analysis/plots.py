@@ -24,7 +24,7 @@ _CURVE_POINTS = 80
 _MOST_CURVES = 5  # seeds or folds of one row
 _MOST_CLASSES = 10
 _MOST_SETTINGS = 12
-_SHARE = {"tickformat": ".0%", "hoverformat": ".1%"}
+_SHARE = {"tickformat": ".1~%", "hoverformat": ".1%"}
 
 Trace = dict[str, Any]
 
@@ -207,7 +207,7 @@ def _diagonal(start: float) -> Trace:
 
 
 def _axis(title: str, **attributes: Any) -> dict[str, Any]:
-    return {"title": {"text": _text(title)}, **attributes}
+    return {"title": {"text": _text(title), "standoff": 10}, **attributes}
 
 
 def _number_axis(title: str, values: list[float]) -> dict[str, Any]:
@@ -216,7 +216,7 @@ def _number_axis(title: str, values: list[float]) -> dict[str, Any]:
 
 
 def _score_format(metric: str) -> dict[str, str]:
-    return {} if metric == "log_loss" else {"tickformat": ".1%"}
+    return {} if metric == "log_loss" else _SHARE
 
 
 def _text(text: str) -> str:

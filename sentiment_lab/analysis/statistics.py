@@ -5,6 +5,7 @@ of a two-way table: a part from the seeds, and a part from the examples. docs/co
 method in full.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -27,11 +28,15 @@ class Estimate:
     influence: Floats  # how much each prediction moves the mean score
     examples: NDArray[np.int64]  # which example each prediction is of; folds can repeat one
     interplay: float  # the variance that shows among both the seeds and the examples
-    ceiling: float
+    is_share: bool  # between 0 and 1
 
     @property
     def mean(self) -> float:
         return float(self.scores.mean())
+
+    @property
+    def size(self) -> int:
+        return int(self.examples.max()) + 1
 
     @property
     def spread(self) -> float | None:
@@ -41,8 +46,14 @@ class Estimate:
     @property
     def interval(self) -> tuple[float, float]:
         error, freedom = _uncertainty(self.influence, [self])
-        margin = float(stdtrit(freedom, 1 - LEVEL / 2)) * error
-        return max(self.mean - margin, 0.0), min(self.mean + margin, self.ceiling)
+        mean, t = self.mean, float(stdtrit(freedom, 1 - LEVEL / 2))
+        if not self.is_share:
+            return max(mean - t * error, 0.0), mean + t * error
+        # Wilson's interval at the effective sample size: 20 right of 20 is no proof of 100%.
+        binomial = mean * (1 - mean)
+        pull = t**2 * (error**2 / binomial if error * binomial > 1e-12 else 1 / self.size)
+        centre, margin = mean + pull / 2, math.sqrt(pull * binomial + pull**2 / 4)
+        return max((centre - margin) / (1 + pull), 0.0), min((centre + margin) / (1 + pull), 1.0)
 
 
 def estimate(metric: str, seeds: Sequence[Predictions]) -> Estimate:
@@ -52,8 +63,7 @@ def estimate(metric: str, seeds: Sequence[Predictions]) -> Estimate:
     mean, count = np.mean(influences, axis=0), len(seeds)
     squares = sum(_variance(influence - mean, examples) for influence in influences)
     interplay = squares / (count * (count - 1)) if count > 1 else 0.0
-    ceiling = np.inf if metric == "log_loss" else 1.0
-    return Estimate(np.array(scores), mean, examples, interplay, ceiling)
+    return Estimate(np.array(scores), mean, examples, interplay, metric != "log_loss")
 
 
 def p_value(one: Estimate, other: Estimate) -> float:
@@ -62,7 +72,8 @@ def p_value(one: Estimate, other: Estimate) -> float:
     if gap < 1e-12:
         return 1.0
     error, freedom = _uncertainty(one.influence - other.influence, [one, other])
-    return float(2 * stdtr(freedom, -gap / error)) if error else 0.0
+    # Under the hypothesis the examples vary around no gap, as in McNemar's test.
+    return float(2 * stdtr(freedom, -gap / math.sqrt(error**2 + gap**2 / one.size)))
 
 
 def corrected(p_values: Sequence[float]) -> list[float]:
@@ -80,18 +91,17 @@ def corrected(p_values: Sequence[float]) -> list[float]:
 
 def _uncertainty(influence: Floats, parts: Sequence[Estimate]) -> tuple[float, float]:
     """The standard error of one estimate or of a difference, and its degrees of freedom."""
-    examples = parts[0].examples
-    shared = sum(part.interplay for part in parts)
-    from_examples = max(_variance(influence, examples) - shared, 0.0)
     seeded = [part.scores for part in parts if len(part.scores) > 1]
     from_seeds = np.array([scores.var(ddof=1) / len(scores) for scores in seeded])
-    freedoms = np.array([len(scores) - 1.0 for scores in seeded])
+    from_examples = _variance(influence, parts[0].examples)
+    from_examples -= min(sum(part.interplay for part in parts), from_examples, from_seeds.sum())
     # A few seeds often agree by luck, and Satterthwaite's formula would then trust them far too
-    # much. So it is given a high estimate of their variance.
-    high = from_seeds * freedoms / chdtri(freedoms, 0.9)
-    weight = (high**2 / freedoms).sum() + from_examples**2 / max(examples.max(), 1)
-    freedom = (high.sum() + from_examples) ** 2 / weight if weight else 1.0
-    return float(np.sqrt(from_seeds.sum() + from_examples)), float(freedom)
+    # much. So it is given their variance's upper 75% confidence limit.
+    freedoms = np.array([len(scores) - 1.0 for scores in seeded])
+    high = from_seeds * freedoms / chdtri(freedoms, 0.75)
+    weight = (high**2 / freedoms).sum() + from_examples**2 / max(parts[0].size - 1, 1)
+    freedom = (high.sum() + from_examples) ** 2 / weight if weight else parts[0].size
+    return math.sqrt(from_seeds.sum() + from_examples), float(freedom)
 
 
 def _variance(influence: Floats, examples: NDArray[np.int64]) -> float:

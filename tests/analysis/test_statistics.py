@@ -1,0 +1,121 @@
+"""Run with -s to see the simulated rates that docs/comparing.md quotes."""
+
+import numpy as np
+import pytest
+from scipy.special import ndtr, ndtri
+from scipy.stats import binomtest, chi2
+
+from fabricated import TEST, answers, make_split
+from sentiment_lab.analysis.leaderboard import RANKING_METRICS
+from sentiment_lab.analysis.statistics import corrected, estimate, p_value
+from sentiment_lab.runs.predictions import Predictions
+from sentiment_lab.runs.scores import score
+
+TRIALS = 1000
+
+
+def graded(right, truth=None, ids=None):
+    truth = np.arange(len(right)) % 2 if truth is None else truth
+    predicted = np.where(right, truth, 1 - truth)
+    ids = np.arange(len(right)) if ids is None else ids
+    return Predictions(ids, truth, predicted, np.eye(2)[predicted])
+
+
+def equal_models(random, metric, seeds, noise, rows, models):
+    """Models that are right 80% of the time, on a new sample of examples of which 30% are positive.
+
+    An example is hard for all models, for one model, or for one seed; `noise` is the standard
+    deviation of accuracy between seeds. With 1 in `seeds`, a model does not depend on its seed.
+    """
+    truth, difficulty = (random.random(rows) < 0.3).astype(int), random.normal(size=rows)
+    found = []
+    for count in (seeds * models)[:models]:
+        luck = random.normal(size=(count, 1)) * noise / 0.28 * (count > 1)  # 0.28: ndtr's slope
+        hardness = 0.84 * difficulty + 0.32 * random.normal(size=rows)
+        hardness = hardness + 0.44 * random.normal(size=(count, rows))
+        scale = np.sqrt(0.84**2 + 0.32**2 + 0.44**2 + (noise / 0.28) ** 2 * (count > 1))
+        right = ndtr((hardness + luck) / scale) < 0.8
+        found.append(estimate(metric, [graded(seed, truth) for seed in right]))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("metric", "seeds", "noise", "rows", "models"),
+    [
+        ("accuracy", [3], 0.0, 1000, 2),
+        ("accuracy", [3], 0.01, 1000, 2),
+        ("accuracy", [3], 0.03, 1000, 2),
+        ("accuracy", [3], 0.01, 100, 2),
+        ("accuracy", [3, 1], 0.02, 1000, 2),
+        ("accuracy", [3], 0.03, 1000, 5),
+        ("accuracy", [10], 0.01, 1000, 2),
+        ("f1", [3], 0.01, 1000, 2),
+    ],
+)
+def test_equal_models_are_rarely_told_apart_and_intervals_cover(metric, seeds, noise, rows, models):
+    random = np.random.default_rng(0)
+    true_score = {"accuracy": 0.8, "f1": 2 * 0.24 / (2 * 0.24 + 0.2)}[metric]
+    claims, covered = 0, 0
+    for _ in range(TRIALS):
+        found = equal_models(random, metric, seeds, noise, rows, models)
+        low, high = found[0].interval
+        covered += low <= true_score <= high
+        top, *others = sorted(found, key=lambda each: -each.mean)  # the worst case of choosing
+        claims += min(corrected([p_value(top, other) for other in others])) < 0.05
+    print(metric, seeds, noise, rows, models, f"{claims / TRIALS:.1%} {covered / TRIALS:.1%}")
+    assert claims / TRIALS <= 0.06
+    assert 0.935 <= covered / TRIALS <= 0.985
+
+
+@pytest.mark.parametrize("metric", RANKING_METRICS)
+def test_an_untrained_model_is_told_from_a_trained_one(metric):
+    random = np.random.default_rng(0)
+    trained, untrained = (
+        estimate(metric, [answers(TEST, skill, random) for _ in range(3)]) for skill in (1.5, 0)
+    )
+    assert p_value(trained, untrained) < 0.001
+
+
+@pytest.mark.parametrize("metric", RANKING_METRICS)
+def test_scores_are_the_recorded_ones_and_errors_the_bootstraps(metric):
+    random = np.random.default_rng(0)
+    labels = ("a", "b") if metric == "roc_auc" else ("a", "b", "c")
+    seen = answers(make_split(600, classes=len(labels)), 1.5, random, len(labels))
+
+    def scored(rows):
+        return score(labels, seen.truth[rows], seen.predicted[rows], seen.probabilities[rows])
+
+    found = estimate(metric, [seen])
+    resampled = [scored(random.integers(600, size=600))[metric] for _ in range(400)]
+    assert found.mean == pytest.approx(scored(slice(None))[metric])
+    assert np.ptp(found.interval) / 2 == pytest.approx(ndtri(0.975) * np.std(resampled), rel=0.12)
+
+
+def test_with_one_seed_accuracy_gets_wilsons_interval_and_mcnemars_test():
+    one, other = np.ones((2, 2000), bool)
+    one[:300], other[:260], other[300:370] = False, False, False
+    first, second = estimate("accuracy", [graded(one)]), estimate("accuracy", [graded(other)])
+    wilson = binomtest(1700, 2000).proportion_ci(method="wilson")
+    assert first.interval == pytest.approx(tuple(wilson), abs=1e-4)
+    assert p_value(first, second) == pytest.approx(chi2.sf((70 - 40) ** 2 / 110, 1), rel=0.03)
+
+
+def test_a_few_examples_prove_little():
+    right, wrong = (estimate("accuracy", [graded(np.full(2, each))]) for each in (True, False))
+    assert p_value(right, wrong) > 0.05
+    assert p_value(right, right) == 1
+    low, high = estimate("accuracy", [graded(np.ones(20, bool))]).interval
+    assert (low, high) == pytest.approx((0.82, 1), abs=0.02)
+
+
+def test_examples_that_every_fold_repeats_count_once():
+    right = np.arange(500) % 5 > 0
+    once = estimate("accuracy", [graded(right)])
+    five_times = estimate("accuracy", [graded(np.tile(right, 5), ids=np.tile(np.arange(500), 5))])
+    assert five_times.interval == pytest.approx(once.interval, abs=1e-3)
+
+
+def test_the_correction_counts_every_pair_of_rows_and_keeps_the_order():
+    assert corrected([]) == []
+    assert corrected([0.03]) == [0.03]
+    assert corrected([0.5, 0.01, 0.011]) == pytest.approx([1, 0.06, 0.06])
