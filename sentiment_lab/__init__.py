@@ -1,1 +1,63 @@
-"""Config-driven experiments in sentiment classification."""
+"""Config-driven experiments in sentiment classification.
+
+Each function imports what it needs when called, so importing the package costs nothing.
+"""
+
+import shlex
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sentiment_lab.inference.model import Model
+
+__all__ = ["compare", "load", "train"]
+
+Folder = str | PathLike[str]
+
+
+def train(
+    overrides: str | Iterable[str] = (), *, sweep: bool = False, config_dir: Folder | None = None
+) -> Path:
+    """Train as the command line does, and return the run's or the sweep's folder."""
+    from sentiment_lab.errors import UserError
+    from sentiment_lab.experiment.launching import records, start
+    from sentiment_lab.experiment.plan import make_plan
+
+    words = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
+    sweep = sweep or "-m" in words
+    plan = make_plan(
+        [w for w in words if w != "-m"], sweep, Path(config_dir) if config_dir else None
+    )
+    folder = start(plan)
+    errors = [record.error for record in records(plan, folder) if record and record.error]
+    if len(errors) == len(plan.jobs):
+        raise UserError("\n".join(dict.fromkeys(errors)))
+    return folder
+
+
+def load(run: Folder, allow_code: Folder | None = None) -> "Model":
+    """The model of a run, or of the best run in a folder of runs."""
+    from sentiment_lab.analysis.finding import best_run
+    from sentiment_lab.inference.model import MANIFEST_FILE, MODEL_FOLDER, Model
+    from sentiment_lab.terminal import say
+
+    folder = Path(run).expanduser()
+    if not (folder / MANIFEST_FILE).exists():
+        chosen = best_run(folder)
+        if chosen.resolve() != folder.resolve():
+            say(f"Using the best run by validation score: {chosen}")
+        folder = chosen / MODEL_FOLDER
+    return Model.load(folder, Path(allow_code).expanduser() if allow_code else None)
+
+
+def compare(dirs: Folder | Iterable[Folder] = "outputs") -> "pd.DataFrame":
+    """The leaderboard of all runs under the folders, one row per configuration."""
+    from sentiment_lab.analysis.formats import to_frame
+    from sentiment_lab.analysis.leaderboard import leaderboard
+
+    folders = [dirs] if isinstance(dirs, str | PathLike) else dirs
+    return to_frame(leaderboard([Path(folder).expanduser() for folder in folders]))

@@ -22,7 +22,11 @@ _VERSION = 1
 
 def cache_folder() -> Path:
     chosen = os.environ.get("SENTIMENT_LAB_CACHE")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("sentiment_lab") / "cache"
+    return (
+        Path(chosen).expanduser()
+        if chosen
+        else platformdirs.user_cache_path("sentiment_lab") / "cache"
+    )
 
 
 def digest(value: Any) -> str:

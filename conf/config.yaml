@@ -1,0 +1,48 @@
+defaults:
+  - _self_
+  - learner: encoder
+  - dataset: rotten_tomatoes
+  - tokenizer: word
+  - embedding: random
+  - optimizer: adam
+  - logger: csv
+  - model: cnn
+  - experiment: null
+  - search: null
+
+seed: 0  # initial weights and batch order; dataset.split_seed moves the split
+output_dir: outputs
+metric: accuracy  # ranks epochs and runs
+score_test: true
+threshold: null  # with two classes, the probability from which a text is positive
+
+# A run keeps only those of these keys that its learner uses.
+learner_settings: [embedding, optimizer, class_weights, min_count, max_length, keep, batch_size,
+  word_dropout, vector_dropout, head, early_stopping, trainer]
+
+class_weights: null  # or balanced
+min_count: 2  # a rarer word or n-gram is unknown
+max_length: 512
+keep: ends  # of a longer text: both ends, or the start
+batch_size: 64
+word_dropout: 0.25
+vector_dropout: 0.3
+
+head:
+  _target_: sentiment_lab.models.network.Head
+  hidden_sizes: []
+  sigmoid: false
+
+early_stopping:
+  _target_: sentiment_lab.training.neural.Patience
+  patience: 4
+
+trainer:  # takes every argument of Lightning's Trainer
+  _target_: pytorch_lightning.Trainer
+  _partial_: true
+  max_epochs: 8
+  accelerator: auto
+  devices: 1
+  precision: 32-true
+  num_sanity_val_steps: 0
+  enable_model_summary: false

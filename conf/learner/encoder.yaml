@@ -1,0 +1,8 @@
+# @package _global_
+# The model is an encoder, between an embedding and a head.
+learner:
+  _target_: sentiment_lab.training.neural.NeuralLearner
+  uses: [model, tokenizer, embedding, head, optimizer, trainer, early_stopping, batch_size,
+    max_length, keep, min_count, word_dropout, vector_dropout, class_weights]
+model:
+  _partial_: true

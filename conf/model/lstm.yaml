@@ -1,0 +1,5 @@
+defaults:
+  - gru
+  - _self_
+
+_target_: sentiment_lab.models.recurrent.LSTM

@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - override /learner: ngrams
+
+model:
+  _target_: sentiment_lab.training.ngrams.NaiveBayes
+  ngrams: 3  # the longest, in tokens
+  alpha: 1.0  # added to every count

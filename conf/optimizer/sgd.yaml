@@ -1,0 +1,5 @@
+_target_: sentiment_lab.training.optimizers.SGD
+lr: 0.1
+schedule: linear
+lazy: true
+momentum: 0.0

@@ -1,0 +1,5 @@
+lowercase: true
+markup: false  # true keeps HTML tags and entities as they are written
+punctuation: true
+fold_chinese: false  # read Traditional characters as Simplified ones
+stop_words: []  # tokens to drop, such as [a,an,the]

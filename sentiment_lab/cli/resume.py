@@ -1,0 +1,15 @@
+"""`resume DIR`"""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a run's or a sweep's folder")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from sentiment_lab.cli.outcome import print_outcome
+    from sentiment_lab.experiment.resuming import resume
+
+    return print_outcome(*resume(arguments.folder))

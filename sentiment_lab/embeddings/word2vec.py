@@ -1,0 +1,113 @@
+"""Word2Vec, trained with gensim on the training and unlabelled texts."""
+
+import os
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from sentiment_lab.cache import Arrays, cached, digest_texts, pack_words, unpack_words
+from sentiment_lab.embeddings.sources import Material, Pretrained
+from sentiment_lab.errors import UserError
+from sentiment_lab.settings import Count, Natural, NonNegative, Positive, Seed
+from sentiment_lab.terminal import progress, say
+
+_TOKENS_TO_SEE = 10_000_000  # a small corpus needs more passes than a large one
+_TEXTS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Word2Vec(Pretrained):
+    """With `path`, the vectors in that file instead."""
+
+    algorithm: Literal["skipgram", "cbow"] = "skipgram"
+    window: Count = 8
+    negative: Natural = 5  # 0 uses hierarchical softmax
+    subsample: NonNegative = 1e-4
+    min_count: Count = 2
+    lr: Positive = 0.025
+    epochs: Count | None = None  # None: 5 to 30, by the corpus's size
+    seed: Seed = 1  # its own, so that runs with different seeds share one cached result
+    texts_path: str | None = None  # more unlabelled texts, one to a line
+
+    def pretrained(self, words: list[str], material: Material) -> Arrays | None:
+        if self.path:
+            return super().pretrained(words, material)
+        unlabelled = material.unlabelled() + material.without_held_out(self._own_texts())
+        settings = asdict(self) | {"freeze": None, "scale": None, "texts_path": None}
+        key = [
+            settings,
+            material.tokenizer.to_json(),
+            material.fingerprint,
+            digest_texts(unlabelled),
+        ]
+        trained = cached("word2vec", key, lambda: self._train(material, unlabelled))
+        rows = {word: row for row, word in enumerate(unpack_words(trained["words"]))}
+        found = [position for position, word in enumerate(words) if word in rows]
+        return {
+            "found": np.array(found, np.int64),
+            "vectors": trained["vectors"][[rows[words[position]] for position in found]],
+        }
+
+    def _own_texts(self) -> list[str]:
+        if self.texts_path is None:
+            return []
+        try:
+            with Path(self.texts_path).open(encoding="utf-8-sig") as file:
+                return [line.strip() for line in file]
+        except (OSError, UnicodeDecodeError) as error:
+            raise UserError(
+                f"Cannot read '{self.texts_path}' ({error}). "
+                "Set embedding.texts_path to a UTF-8 file with one text to a line."
+            ) from error
+
+    def _train(self, material: Material, unlabelled: list[str]) -> Arrays:
+        from gensim.models import Word2Vec as Model
+        from gensim.models.callbacks import CallbackAny2Vec
+
+        if material.train.counts.max(initial=0) < self.min_count:
+            raise UserError(
+                f"No word occurs {self.min_count} times, so Word2Vec has nothing to learn from. "
+                "Lower embedding.min_count, or use more texts."
+            )
+        with tempfile.TemporaryDirectory() as folder:
+            # From a file gensim trains without Python's lock, on every core.
+            corpus = Path(folder, "corpus.txt")
+            size = _write_corpus(corpus, material, unlabelled)
+            epochs = self.epochs or int(np.clip(_TOKENS_TO_SEE // size, 5, 30))
+            say(f"Training Word2Vec: {epochs} passes over {size:,} tokens. The result is cached.")
+            with progress(total=epochs, desc="Word2Vec", unit="pass") as bar:
+                ticker = CallbackAny2Vec()
+                ticker.on_epoch_end = lambda model: bar.update()
+                model = Model(
+                    corpus_file=str(corpus),
+                    vector_size=self.dim or 100,
+                    sg=int(self.algorithm == "skipgram"),
+                    window=self.window,
+                    negative=self.negative,
+                    hs=int(self.negative == 0),
+                    sample=self.subsample,
+                    min_count=self.min_count,
+                    alpha=self.lr,
+                    epochs=epochs,
+                    seed=self.seed,
+                    workers=min(os.cpu_count() or 1, 8),
+                    callbacks=[ticker],
+                )
+        return {"words": pack_words(model.wv.index_to_key), "vectors": model.wv.vectors}
+
+
+def _write_corpus(path: Path, material: Material, unlabelled: list[str]) -> int:
+    """Write the texts as lines of tokens, and count the tokens."""
+    size = len(material.train.ids)
+    with path.open("w", encoding="utf-8") as file:
+        # Shuffled, because rows sorted by label would leave the vectors leaning to the last one.
+        shuffled = material.train.select(np.random.default_rng(0).permutation(len(material.train)))
+        file.writelines(" ".join(words) + "\n" for words in shuffled)
+        for start in range(0, len(unlabelled), _TEXTS_AT_ONCE):
+            tokens = material.tokenizer(unlabelled[start : start + _TEXTS_AT_ONCE])
+            file.writelines(" ".join(words) + "\n" for words in tokens)
+            size += len(tokens.ids)
+    return size

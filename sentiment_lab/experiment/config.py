@@ -1,0 +1,78 @@
+"""A resolved config, and the objects that it describes."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+
+from sentiment_lab.errors import UserError
+from sentiment_lab.runs.scores import Metric
+from sentiment_lab.settings import Seed, Share
+
+Config = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """The top-level keys that every run has, whatever its learner."""
+
+    seed: Seed
+    output_dir: str
+    metric: Metric
+    score_test: bool
+    threshold: Share | None
+
+
+def flatten(config: Config) -> dict[str, Any]:
+    """The settings by dotted key, without the wiring."""
+    flat = {}
+    for name, node in config.items():
+        if name in ("choices", "learner"):
+            continue
+        if isinstance(node, dict):
+            flat |= {f"{name}.{key}": value for key, value in arguments_of(node).items()}
+        else:
+            flat[name] = node
+    return flat
+
+
+def arguments_of(node: Config) -> Config:
+    return {key: value for key, value in node.items() if not key.startswith("_")}
+
+
+def target_of(node: Any) -> Callable[..., Any] | None:
+    return _locate(node["_target_"]) if isinstance(node, dict) and "_target_" in node else None
+
+
+def escaped(value: Any) -> Any:
+    """Safe from OmegaConf's interpolation."""
+    if isinstance(value, dict):
+        return {name: escaped(item) for name, item in value.items()}
+    return value.replace("${", r"\${") if isinstance(value, str) else value
+
+
+def build(node: Config) -> Any:
+    try:
+        return instantiate(escaped(node), _convert_="all")
+    except InstantiationException as error:
+        raise error.__cause__ or error from None
+
+
+def build_learner(config: Config) -> Any:
+    learner = config["learner"]
+    return build({"_target_": learner["_target_"], **{key: config[key] for key in learner["uses"]}})
+
+
+@cache
+def _locate(path: str) -> Callable[..., Any]:
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"Cannot import '{path}' ({error}). Check its _target_; "
+            "a module of your own belongs in the folder given to --config-dir."
+        ) from error

@@ -1,0 +1,128 @@
+"""Command-line overrides: Hydra's grammar, but a file name needs no quoting beyond the shell's."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, Quote, QuotedString
+from hydra.core.override_parser.types import Override as Parsed
+from hydra.errors import HydraException
+
+from sentiment_lab.errors import UserError
+
+_ASSIGNMENT = re.compile(r"\+{0,2}([\w./-]+)=(.*)", re.DOTALL)
+_PATH_KEY = re.compile(r"(.*[._])?(path|dir)")
+# What Hydra's grammar refuses in a bare word is spelled in ASCII for it, and restored after.
+_REFUSED = re.compile(r"[^\x00-\x7f]|[~&#=%;<>!^`]")
+_SPELLED = re.compile(r"%u([0-9a-f]+)%")
+
+
+@dataclass(frozen=True)
+class Override:
+    key: str
+    value: Any
+
+    def __str__(self) -> str:
+        bare = isinstance(self.value, str) and _values(self.key, self.value, True) == [self.value]
+        return f"{self.key}={self.value if bare else _spell(self.value)}"
+
+
+def is_path(key: str) -> bool:
+    return _PATH_KEY.fullmatch(key) is not None
+
+
+def parse(
+    words: Iterable[str], sweep: bool, options: Callable[[str], list[str]]
+) -> dict[str, list[Override]]:
+    """Each key's values; a later word replaces an earlier one for the same key."""
+    axes = {}
+    for word in words:
+        if not (match := _ASSIGNMENT.fullmatch(word)):
+            raise UserError(
+                f"'{word}' is neither a command nor an override. Write key=value, such as "
+                "model=gru or dataset.path=reviews.csv; --help lists the commands."
+            )
+        key, values = match[1], _values(match[1], match[2], sweep)
+        if values and isinstance(values[0], Glob):
+            values = values[0].filter(options(key))
+        if not values:
+            raise UserError(f"'{word}' gives no values. Name at least one.")
+        if len(values) > 1 and not sweep:
+            raise UserError(
+                f"'{word}' gives {len(values)} values. Add -m to sweep over them, "
+                f"or write a list as '{key}=[{match[2]}]'."
+            )
+        axes[key] = [Override(key, value) for value in values]
+    return axes
+
+
+def quote(text: str) -> str:
+    """Any text as a value in Hydra's grammar."""
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def command_line(words: Iterable[str]) -> str:
+    return shlex.join(["python", "-m", "sentiment_lab", *words])
+
+
+def _values(key: str, text: str, sweep: bool) -> list[Any]:
+    quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    if not quoted and text != "null":
+        if key.endswith("delimiter"):
+            return [text]
+        if is_path(key):
+            return text.split(",") if sweep and not _exists(text) else [text]
+    try:
+        spelled = _REFUSED.sub(lambda found: f"%u{ord(found[0]):x}%", text)
+        parsed = OverridesParser.create().parse_override(f"key={spelled}")
+    except HydraException as error:
+        if text.startswith(("[", "{", "range(", "choice(")):
+            raise UserError(
+                f"Cannot read '{key}={text}': {str(error).splitlines()[0]}. "
+                "Write a list as [a,b], a mapping as {a:b,c:d} and a range as range(5)."
+            ) from error
+        return text.split(",") if sweep else [text]
+    return _alternatives(parsed, f"{key}={text}")
+
+
+def _alternatives(parsed: Parsed, word: str) -> list[Any]:
+    if not parsed.is_sweep_override() or isinstance(parsed.value(), Glob):
+        return [_plain(parsed.value())]
+    if parsed.is_interval_sweep():
+        raise UserError(f"'{word}' has no end of values. List some, or put it in a search's space.")
+    return [_plain(value) for value in parsed.sweep_iterator()]
+
+
+def _exists(path: str) -> bool:
+    return len(path) < 1024 and Path(path).expanduser().exists()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, QuotedString):
+        value = value.text
+    if isinstance(value, str):
+        return _SPELLED.sub(lambda found: chr(int(found[1], 16)), value)
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {_plain(name): _plain(item) for name, item in value.items()}
+    return value
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, str):
+        if _values("key", value, True) == [value] and not re.search(r"[:\s]", value):
+            return value
+        return quote(value)
+    if isinstance(value, list):
+        return f"[{','.join(map(_spell, value))}]"
+    if isinstance(value, dict):
+        names = (re.sub(r"([\\()\[\]{}:, ])", r"\\\1", str(name)) for name in value)
+        pairs = zip(names, map(_spell, value.values()), strict=True)
+        return f"{{{','.join(map(':'.join, pairs))}}}"
+    return json.dumps(value)

@@ -1,0 +1,85 @@
+"""A fitted model: texts to logits, saved as JSON and safetensors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from sentiment_lab.cache import Arrays
+from sentiment_lab.files import read_json, write_json
+from sentiment_lab.text.tokenizers import Tokenizer
+from sentiment_lab.text.tokens import Tokens
+from sentiment_lab.text.vocabulary import Vocabulary
+
+Logits = NDArray[np.float32]  # (texts, classes)
+
+
+class Classifier(Protocol):
+    @property
+    def parameters(self) -> int: ...
+
+    def logits(self, texts: Sequence[str]) -> Logits: ...
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write files into `folder`, and return the settings that `load` will get."""
+
+    @classmethod
+    def load(cls, folder: Path, settings: dict[str, Any], allow_code: Path | None) -> Self: ...
+
+
+@dataclass
+class TokenClassifier:
+    """A classifier that reads the ids of its own tokenizer and vocabulary."""
+
+    tokenizer: Tokenizer
+    vocabulary: Vocabulary
+
+    def token_logits(self, tokens: Tokens) -> Logits:
+        """Score tokens that are numbered by `vocabulary`."""
+        raise NotImplementedError
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        raise NotImplementedError
+
+    @classmethod
+    def fields_from(
+        cls, settings: dict[str, Any], arrays: Arrays, allow_code: Path | None
+    ) -> dict[str, Any]:
+        """The subclass's own fields, from what `state` returned."""
+        raise NotImplementedError
+
+    def word_vectors(self) -> NDArray[np.float32] | None:
+        """A row for each word of the vocabulary, if the model has an embedding."""
+        return None
+
+    @property
+    def parameters(self) -> int:
+        return sum(array.size for array in self.state()[1].values() if array.dtype.kind == "f")
+
+    def encode(self, texts: Sequence[str], spans: bool = False) -> Tokens:
+        return self.vocabulary.encode(self.tokenizer(texts, spans))
+
+    def logits(self, texts: Sequence[str]) -> Logits:
+        return self.token_logits(self.encode(texts))
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        settings, arrays = self.state()
+        write_json(folder / "tokenizer.json", self.tokenizer.to_json())
+        write_json(folder / "vocabulary.json", self.vocabulary.words)
+        # safetensors silently scrambles an array that is not C-contiguous.
+        contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        (folder / "weights.safetensors").write_bytes(safetensors.numpy.save(contiguous))
+        return settings
+
+    @classmethod
+    def load(cls, folder: Path, settings: dict[str, Any], allow_code: Path | None) -> Self:
+        arrays = safetensors.numpy.load_file(folder / "weights.safetensors")
+        return cls(
+            Tokenizer.from_json(read_json(folder / "tokenizer.json"), allow_code),
+            Vocabulary(read_json(folder / "vocabulary.json")),
+            **cls.fields_from(settings, arrays, allow_code),
+        )

@@ -1,0 +1,49 @@
+"""Convolutions of several widths over the word vectors, pooled over time (Kim, 2014)."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import torch
+from annotated_types import MinLen
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from sentiment_lab.models.embedded import Embedded
+from sentiment_lab.models.pooling import Pooling, pool, pooled_dim
+from sentiment_lab.models.window_max import window_max
+from sentiment_lab.settings import Count, Natural, Rate
+
+
+class CNN(nn.Module):
+    def __init__(
+        self,
+        input_dim: int,
+        kernel_sizes: Annotated[Sequence[Count], MinLen(1)],
+        num_filters: Count,
+        stride: Count = 1,
+        padding: Natural | None = None,  # zeros at each end; None is half of each kernel
+        pooling: Pooling = "max",
+        dropout: Rate = 0.0,
+    ) -> None:
+        super().__init__()
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(input_dim, num_filters, width, stride) for width in kernel_sizes
+        )
+        self.padding, self.pooling = padding, pooling
+        self.dropout = nn.Dropout(dropout)
+        self.output_dim = len(kernel_sizes) * pooled_dim(pooling, num_filters)
+
+    def forward(self, batch: Embedded) -> Tensor:
+        features = [self._convolve(layer, batch) for layer in self.convolutions]
+        return self.dropout(torch.cat(features, dim=1))
+
+    def _convolve(self, layer: nn.Conv1d, batch: Embedded) -> Tensor:
+        (width,), (stride,) = layer.kernel_size, layer.stride
+        padding = width // 2 if self.padding is None else self.padding
+        # A text shorter than the kernel still gets one window.
+        windows = (batch.lengths + 2 * padding - width).clamp(min=0) // stride + 1
+        index = F.pad(batch.index, (padding, max(padding, width - 1 - padding)))
+        if self.pooling == "max" and batch.on_plain_cpu:
+            return window_max(layer, batch.rows, index, windows).relu()
+        vectors = F.embedding(index, batch.rows).transpose(1, 2)  # (batch, dim, length)
+        return pool(self.pooling, layer(vectors).relu().transpose(1, 2), windows)

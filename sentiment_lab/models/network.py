@@ -1,0 +1,61 @@
+"""The usual network: an embedding, an encoder and a head."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from sentiment_lab.errors import UserError
+from sentiment_lab.models.embedded import Embedded
+from sentiment_lab.settings import Count
+from sentiment_lab.text.vocabulary import PADDING
+
+
+@dataclass(frozen=True)
+class Head:
+    hidden_sizes: Sequence[Count] = ()
+    sigmoid: bool = False  # one output unit and binary cross-entropy, for two classes
+
+    def build(self, input_dim: int, classes: int) -> nn.Module:
+        if self.sigmoid and classes != 2:
+            raise UserError(
+                f"A sigmoid head needs two classes, and the data has {classes}. "
+                "Set head.sigmoid=false."
+            )
+        sizes = [input_dim, *self.hidden_sizes]
+        layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU())]
+        layers.append(nn.Linear(sizes[-1], 1 if self.sigmoid else classes))
+        if self.sigmoid:
+            # Softmax over (0, z) is the sigmoid of z, and its cross-entropy is the binary one.
+            layers.append(nn.ZeroPad1d((1, 0)))
+        return nn.Sequential(*layers)
+
+
+class EncoderNetwork(nn.Module):
+    def __init__(
+        self,
+        vocabulary_size: int,
+        classes: int,
+        dim: int,
+        encoder: Callable[..., nn.Module],
+        head: Head,
+        vector_dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        empty = torch.empty(vocabulary_size, dim)  # filled from an embedding or a saved model
+        self.embedding = nn.Embedding.from_pretrained(empty, freeze=False, padding_idx=PADDING)
+        self.dropout = nn.Dropout(vector_dropout)
+        self.encoder = encoder(input_dim=dim)
+        self.head = head.build(self.encoder.output_dim, classes)
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        if torch.jit.is_tracing() or torch.compiler.is_compiling():
+            batch = Embedded(self.embedding.weight, ids, lengths)
+        else:
+            # Padding joins the batch's words even if it has none, so that it is always row 0.
+            words, index = F.pad(ids.flatten(), (0, 1), value=PADDING).unique(return_inverse=True)
+            batch = Embedded(self.dropout(self.embedding(words)), index[:-1].view_as(ids), lengths)
+        return self.head(self.encoder(batch))

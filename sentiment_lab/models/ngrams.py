@@ -1,0 +1,41 @@
+"""A linear model over the n-grams present in a text: what Naive Bayes and NBSVM both learn."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sentiment_lab.cache import Arrays
+from sentiment_lab.models.classifier import Logits, TokenClassifier
+from sentiment_lab.models.sums import sum_rows
+from sentiment_lab.text.ngrams import Ngrams, map_blocks
+from sentiment_lab.text.tokens import Tokens
+
+
+@dataclass
+class NgramClassifier(TokenClassifier):
+    ngrams: Ngrams
+    weights: NDArray[np.float32]  # (features, classes)
+    bias: NDArray[np.float32]
+
+    def token_logits(self, tokens: Tokens) -> Logits:
+        return np.concatenate(map_blocks(self._block_logits, tokens))
+
+    def _block_logits(self, tokens: Tokens) -> Logits:
+        features, bounds = self.ngrams.find(tokens)
+        return sum_rows(self.weights, features, bounds) + self.bias
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        tables = {f"keys.{size}": table for size, table in enumerate(self.ngrams.tables, 2)}
+        settings = {"words": self.ngrams.words, "longest": len(tables) + 1}
+        return settings, {"weights": self.weights, "bias": self.bias, **tables}
+
+    @classmethod
+    def fields_from(
+        cls, settings: dict[str, Any], arrays: Arrays, allow_code: Path | None
+    ) -> dict[str, Any]:
+        tables = [arrays[f"keys.{size}"] for size in range(2, settings["longest"] + 1)]
+        ngrams = Ngrams(settings["words"], tables)
+        return {"ngrams": ngrams, "weights": arrays["weights"], "bias": arrays["bias"]}

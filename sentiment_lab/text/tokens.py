@@ -1,0 +1,81 @@
+"""The tokens of many texts as flat integer arrays, so that work is done once per distinct word."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Tokens:
+    words: list[str]
+    ids: NDArray[np.int32]  # all texts' tokens in a row, as positions in `words`
+    bounds: NDArray[np.int64]  # text i is ids[bounds[i] : bounds[i + 1]]
+    spans: NDArray[np.int64] | None = None  # on request: each token's first and end character
+
+    @classmethod
+    def collect(cls, texts: Iterable[Iterable[str]]) -> "Tokens":
+        numbering: defaultdict[str, int] = defaultdict(count().__next__)
+        ids, bounds = array("i"), array("q", [0])
+        for words in texts:
+            ids.fromlist(list(map(numbering.__getitem__, words)))
+            bounds.append(len(ids))
+        return cls(list(numbering), np.asarray(ids, np.int32), np.asarray(bounds, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words = np.array(self.words, dtype=object)
+        return (words[self.ids[start:end]].tolist() for start, end in pairwise(self.bounds))
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.bounds)
+
+    @cached_property
+    def counts(self) -> NDArray[np.int64]:
+        """How often each word occurs."""
+        return np.bincount(self.ids, minlength=len(self.words))
+
+    def owners(self) -> NDArray[np.int32]:
+        """The text that each token belongs to."""
+        return np.arange(len(self), dtype=np.int32).repeat(self.lengths)
+
+    def select(self, texts: Sequence[int] | NDArray[Any]) -> "Tokens":
+        lengths = self.lengths[texts]
+        bounds = np.concatenate([[0], lengths.cumsum()])
+        positions = (self.bounds[:-1][texts] - bounds[:-1]).repeat(lengths)
+        positions += np.arange(len(positions))
+        spans = None if self.spans is None else self.spans[positions]
+        return Tokens(self.words, self.ids[positions], bounds, spans)
+
+    def blocks(self, size: int) -> Iterator["Tokens"]:
+        """Consecutive whole texts, about `size` tokens at a time."""
+        cuts = self.bounds.searchsorted(np.arange(size, len(self.ids), size))
+        for first, end in pairwise(sorted({0, *cuts.tolist(), len(self)})):
+            bounds = self.bounds[first : end + 1]
+            yield Tokens(self.words, self.ids[bounds[0] : bounds[-1]], bounds - bounds[0])
+
+    def keep(self, wanted: NDArray[np.bool_]) -> "Tokens":
+        """Only the tokens that are `wanted`."""
+        bounds = np.concatenate([[0], wanted.cumsum()])[self.bounds]
+        spans = None if self.spans is None else self.spans[wanted]
+        return Tokens(self.words, self.ids[wanted], bounds, spans)
+
+    def flat_map(self, rewrite: Callable[[str], Iterable[str]]) -> "Tokens":
+        """Replace each token by any number of others, calling `rewrite` once per distinct word."""
+        rewritten = Tokens.collect(map(rewrite, self.words))
+        ids, lengths = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
+        for block in self.blocks(1 << 17):  # keeps the temporary arrays in the processor's cache
+            pieces = rewritten.select(block.ids)
+            ids.append(pieces.ids)
+            lengths.append(np.diff(pieces.bounds[block.bounds]))
+        spans = None if self.spans is None else self.spans.repeat(rewritten.lengths[self.ids], 0)
+        return Tokens(rewritten.words, np.concatenate(ids), np.concatenate(lengths).cumsum(), spans)

@@ -1,0 +1,65 @@
+"""The one LightningDataModule."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pytorch_lightning import LightningDataModule
+from torch import Tensor
+
+from sentiment_lab.models.neural import SCORING_BUDGET
+from sentiment_lab.text.batching import Batcher, Rows
+from sentiment_lab.text.tokens import Tokens
+
+Batch = tuple[Tensor, Tensor, Tensor]  # ids, lengths, labels
+
+
+@dataclass(frozen=True)
+class Examples:
+    tokens: Tokens
+    labels: NDArray[np.int64]
+
+
+class Loader:
+    """Batches cut from arrays in memory, which is quicker than any worker process."""
+
+    def __init__(self, examples: Examples, batcher: Batcher, plan: Callable[[], list[Rows]]):
+        self.examples, self.batcher, self.plan = examples, batcher, plan
+        self.batches = len(plan())
+
+    def __len__(self) -> int:
+        return self.batches
+
+    def __iter__(self) -> Iterator[Batch]:
+        for rows in self.plan():
+            ids, lengths = map(torch.from_numpy, self.batcher.pad(self.examples.tokens, rows))
+            yield ids, lengths, torch.from_numpy(self.examples.labels[rows])
+
+
+class SentimentData(LightningDataModule):
+    def __init__(
+        self, train: Examples, val: Examples, batcher: Batcher, batch_size: int, seed: int
+    ) -> None:
+        super().__init__()
+        self.train, self.val, self.batcher = train, val, batcher
+        self.batch_size, self.seed = batch_size, seed
+
+    def train_dataloader(self) -> Loader:
+        return Loader(self.train, self.batcher, self._epoch_batches)
+
+    def val_dataloader(self) -> Loader:
+        """Every process scores all rows, so none is counted twice or left out."""
+        batches = self.batcher.by_length(self.val.tokens, SCORING_BUDGET)
+        return Loader(self.val, self.batcher, lambda: batches)
+
+    def _epoch_batches(self) -> list[Rows]:
+        """The order follows from the seed and the epoch alone, so a resumed run repeats it."""
+        assert self.trainer is not None
+        random = np.random.default_rng([self.seed, self.trainer.current_epoch])
+        batches = self.batcher.shuffled(self.train.tokens, self.batch_size, random)
+        processes = self.trainer.world_size
+        steps = -(-len(batches) // processes)  # equal for all processes, or they would hang
+        own = range(self.trainer.global_rank, steps * processes, processes)
+        return [batches[position % len(batches)] for position in own]

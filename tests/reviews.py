@@ -1,0 +1,38 @@
+"""A made-up corpus that any working model can learn, and texts that break careless ones."""
+
+import csv
+import random
+from importlib.resources import files
+
+CUES = {
+    "negative": ["awful", "dull", "rude", "dirty", "broken"],
+    "positive": ["great", "lovely", "superb", "clean", "friendly"],
+    "neutral": ["average", "plain", "usual", "ordinary", "standard"],
+}
+FILLER = "the a room hotel staff was and breakfast view bed we stayed night city very".split()  # noqa: SIM905
+
+ODD_TEXTS = ["", "   ", "great", "zzyzx qwfp", "😀👍🏽", "房间很干净", "<br />", "awful " * 700]
+
+
+def make_reviews(rows, classes=2, seed=0):
+    """Pairs of text and label."""
+    chance, labels = random.Random(seed), list(CUES)[:classes]
+    reviews = []
+    for row in range(rows):
+        label = labels[row % classes]
+        words = chance.choices(CUES[label], k=3) + chance.choices(FILLER, k=chance.randint(2, 8))
+        chance.shuffle(words)
+        reviews.append((" ".join(words), label))
+    return reviews
+
+
+def write_csv(path, reviews):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *reviews])
+    return path
+
+
+def options(group):
+    """The options of a config group, so that a new one is tested without being listed."""
+    names = (path.name for path in (files("sentiment_lab_conf") / group).iterdir())
+    return sorted(name[:-5] for name in names if name.endswith(".yaml") and name[0] != "_")
