@@ -76,7 +76,7 @@ def _flat(board: Leaderboard) -> list[dict[str, Any]]:
     keys = dict.fromkeys(key for row in rows for key in row["settings"])
     flat = []
     for row in rows:
-        cells = {}
+        cells: dict[str, Any] = {}
         for name, value in row.items():
             if name == "settings":  # `metric` is both a setting and a column
                 cells |= {f"settings.{key}" if key in row else key: value.get(key) for key in keys}

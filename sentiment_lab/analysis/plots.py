@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from sentiment_lab.analysis.board import Block, Row, brief
 from sentiment_lab.analysis.examples import Study, Subject
@@ -145,7 +145,7 @@ def quality_plots(study: Study) -> Iterator[Plot]:
         )
 
 
-def _trace(study: Study, row: Row, x: Any, y: ArrayLike, **style: Any) -> Trace:
+def _trace(study: Study, row: Row, x: Any, y: Any, **style: Any) -> Trace:
     own = colour(study.subjects, row)
     return {
         "name": _text(short_name(row)),

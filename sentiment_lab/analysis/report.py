@@ -49,7 +49,7 @@ def write_report(folders: Sequence[Path], output: Path, **selection: Any) -> Non
 
 def _section(block: Block, study: Study | None) -> dict[str, Any]:
     figures = columns.figures(block)
-    section = {
+    section: dict[str, Any] = {
         "block": block,
         "study": study,
         "caption": columns.caption(block),

@@ -7,6 +7,7 @@ from sentiment_lab.analysis.board import Block, Row
 from sentiment_lab.analysis.configurations import grouped
 from sentiment_lab.analysis.statistics import LEVEL
 
+_AHEAD, _LEVEL, _BEHIND = "is ahead of {}", "cannot be told apart from {}", "is behind {} on test"
 _MOST_NAMED = 4
 _MOST_COMMANDS = 3
 
@@ -17,26 +18,13 @@ def verdict(block: Block) -> str:
     top, *others = block.ranked
     if not others:
         return f"{_named([top])} is the only configuration, so there is nothing to compare."
-    beaten, level, better, undecided = [], [], [], []
-    for row in others:
-        assert row.comparison
-        if not row.comparison.covers_seeds:
-            undecided.append(row)
-        elif row.comparison.p_value >= LEVEL:
-            level.append(row)
-        else:
-            (beaten if row.comparison.lead > 0 else better).append(row)
     findings = [
         finding.format(_named(rows))
-        for finding, rows in (
-            ("is ahead of {}", beaten),
-            ("cannot be told apart from {}", level),
-            ("is behind {} on test", better),
-        )
-        if rows
+        for finding in (_AHEAD, _LEVEL, _BEHIND)
+        if (rows := [row for row in others if _finding(row) == finding])
     ]
     sentence = _listed(findings) if findings else "has the best validation score"
-    if undecided:
+    if undecided := [row for row in others if _finding(row) is None]:
         sentence += (
             f", but one seed cannot show whether it is better than {_named(undecided, 'or')}"
         )
@@ -46,7 +34,7 @@ def verdict(block: Block) -> str:
 
 def seed_commands(block: Block) -> list[str]:
     """Sweeps that give three seeds to the best of the rows that have one and need more."""
-    if all(row.comparison.covers_seeds for row in block.ranked if row.comparison):
+    if all(map(_finding, block.ranked[1:])):
         return []
     commands = [
         tuple(word for word in shlex.split(run.record.command) if not word.startswith("seed="))
@@ -59,6 +47,16 @@ def seed_commands(block: Block) -> list[str]:
         start = next((at for at, word in enumerate(words) if "=" in word), len(words))
         lines.append(shlex.join([*words[:start], "-m", *words[start:], "seed=1,2,3"]))
     return lines
+
+
+def _finding(row: Row) -> str | None:
+    """What can be said of the top row against this one."""
+    against = row.comparison
+    if against is None or not against.covers_seeds:
+        return None
+    if against.p_value >= LEVEL:
+        return _LEVEL
+    return _AHEAD if against.lead > 0 else _BEHIND
 
 
 def _merged(commands: list[Command]) -> list[Command]:

@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from fabricated import make_run
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from fabricated import make_run
 from sentiment_lab.analysis.formats import to_frame
 from sentiment_lab.analysis.leaderboard import leaderboard
 from sentiment_lab.cli.main import main

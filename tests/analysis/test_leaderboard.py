@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-
 from fabricated import VAL, make_run, make_split
+
 from sentiment_lab.analysis.columns import facts
 from sentiment_lab.analysis.finding import best_run
 from sentiment_lab.analysis.leaderboard import leaderboard

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.metrics import precision_recall_curve, roc_curve
-
 from browser import visit
 from fabricated import TEST, VAL, answers, make_run, make_split
+from sklearn.metrics import precision_recall_curve, roc_curve
+
 from sentiment_lab.analysis.audit import audit
 from sentiment_lab.analysis.examples import Study
 from sentiment_lab.analysis.leaderboard import leaderboard

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from fabricated import TEST, answers, make_split
 from scipy.special import ndtr, ndtri
 from scipy.stats import binomtest, chi2
 
-from fabricated import TEST, answers, make_split
 from sentiment_lab.analysis.leaderboard import RANKING_METRICS
 from sentiment_lab.analysis.statistics import corrected, estimate, p_value
 from sentiment_lab.runs.predictions import Predictions
