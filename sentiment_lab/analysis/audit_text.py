@@ -89,7 +89,8 @@ def _leaks(audit: Audit, full: bool = False) -> Iterator[str]:
             near = found["rows"] - found["exact"]
             also = f", and {near:,} more nearly so" if near else ""
             share = found["rows"] / audit["rows"]["test"]
-            yield f"{_rows(found['exact'], 'test row')} also in {other}{also} ({share:.1%}){where(found)}"
+            rows = _rows(found["exact"], "test row")
+            yield f"{rows} also in {other}{also} ({share:.1%}){where(found)}"
     if (found := audit["val_seen"])["rows"]:
         yield f"{_rows(found['rows'], 'validation row')} also in train, so left out{where(found)}"
 

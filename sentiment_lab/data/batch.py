@@ -54,8 +54,11 @@ class Batch:
     def values(self, name: str, step: int = 1) -> list[Any]:
         """Every `step`th value of a column. A JSON key that no row here has is all None."""
         column = self.columns[name] if name in self.columns else [None] * len(self)
-        column = column[::step] if step > 1 else column
-        return column if isinstance(column, list) else column.to_pylist()
+        if isinstance(column, list):
+            return column[::step]
+        if step > 1:  # Arrow's own stepping imports pandas
+            return [column[row].as_py() for row in range(0, len(column), step)]
+        return column.to_pylist()
 
     def strings(self, name: str, step: int = 1) -> list[str]:
         column = self.columns.get(name)

@@ -50,7 +50,7 @@ class Columns:
         free = [name for name in self.cells if name not in taken]
         if len(free) == 1:
             return free
-        free = [name for name in free if not names.is_label_name(name)]
+        free = [n for n in free if not names.is_label_name(n) and not self._holds_sentiment(n)]
         length = {name: self._mean_words(name) for name in free}
         varied = [name for name in free if length[name] and not self._is_categorical(name)]
         prose = [name for name in varied if length[name] >= 3]
@@ -74,8 +74,8 @@ class Columns:
         found = (
             [name for name in filled if names.is_label_name(name)]
             or [name for name in free if names.is_label_name(name)]
-            or [name for name in filled if names.is_rating_name(name)]
             or [name for name in varying if self._holds_sentiment(name)]
+            or [name for name in filled if names.may_be_label_name(name)]
             or varying
             or (filled if len(filled) == 1 else [])
         )
@@ -90,7 +90,7 @@ class Columns:
     def _holds_sentiment(self, name: str) -> bool:
         values = {cell.casefold() for cell in self.cells[name] if cell}
         flags = {"yes", "no", "true", "false"}  # as likely to say "verified purchase"
-        return not values & flags and all(names.polarity(cell) is not None for cell in values)
+        return bool(values - flags) and all(names.polarity(cell) is not None for cell in values)
 
     def _mean_words(self, name: str) -> float:
         return fmean([len(_WORD.findall(cell[:300])) for cell in self.cells[name] if cell] or [0])

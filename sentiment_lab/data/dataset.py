@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from sentiment_lab.data import folders, splits
-from sentiment_lab.data.batch import Batch, Options
+from sentiment_lab.data.batch import Batch, Options, as_text
 from sentiment_lab.data.columns import Columns
 from sentiment_lab.data.corpora import SOURCES
 from sentiment_lab.data.corpus import Corpus
@@ -22,6 +22,7 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, Seed, Share
 
 Name = Literal["rotten_tomatoes", "imdb", "sst5", "tweets", "hotel_zh", "booking_zh", "file"]
+Label = str | bool  # YAML and the command line read a bare true as a boolean
 TRAIN, VAL, TEST = range(3)
 _SIDES = {"train": TRAIN, "val": VAL, "test": TEST}
 
@@ -41,8 +42,8 @@ class Dataset:
     text_column: str | list[str] | None = None
     label_column: str | None = None
     group_column: str | None = None
-    label_map: dict[str, str | None] | None = None
-    positive_label: str | None = None
+    label_map: dict[Label, Label | None] | None = None
+    positive_label: Label | None = None
 
     val_share: Share = 0.1
     test_share: Share = 0.1
@@ -91,7 +92,7 @@ class Dataset:
         chosen = train[self._sample(rows.labels[train], len(examples.classes))]
         columns = {"text": " + ".join(roles.text), "label": roles.label, "group": roles.group}
         return Corpus(
-            name=root.name if self.name == "file" else self.name,
+            name=as_text(root.name) if self.name == "file" else self.name,
             labels=examples.classes,
             train=rows.take(chosen),
             val=rows.take(val[~seen]),
@@ -148,7 +149,8 @@ class Dataset:
             batches.reverse()
             while batches:
                 collector.add(batches.pop(), roles[split])
-        examples = collector.finish(self.label_map or {}, source.class_names, self.positive_label)
+        mapping = {as_text(old): as_text(new) for old, new in (self.label_map or {}).items()}
+        examples = collector.finish(mapping, source.class_names, as_text(self.positive_label))
         supplied = np.repeat([_SIDES[split] for split in parts], sizes)[examples.rows.ids]
         for split, paths in parts.items():
             if _SIDES[split] not in supplied:
@@ -205,7 +207,7 @@ class Dataset:
             side[pool] = np.array([TRAIN, *wanted])[parts]
         if not np.bincount(side, minlength=3).all():
             raise UserError(
-                f"The {len(side):,} rows are too few, or too tied together by equal texts"
+                f"The rows ({len(side):,}) are too few, or too tied together by equal texts"
                 f"{' and dataset.group_column' if groups is not None else ''}, to fill "
                 f"{self.folds or 'train, validation and test'}{' folds' if self.folds else ''}. "
                 "Add rows, or supply dataset.val_path and dataset.test_path."

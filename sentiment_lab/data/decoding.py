@@ -1,4 +1,4 @@
-"""From a file's bytes, compressed or not, to blocks of whole lines."""
+"""From a file's bytes, compressed or not, to blocks of whole lines in UTF-8."""
 
 import bz2
 import codecs
@@ -7,16 +7,20 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
 
 from sentiment_lab.data import limits
 from sentiment_lab.data.batch import Options
 from sentiment_lab.errors import UserError
 
-BLOCK = 2**20  # characters
-_OPENERS: dict[str, Callable[..., IO[Any]]] = {
-    ".gz": gzip.open,  # type: ignore[dict-item]
+BLOCK = 2**20  # bytes
+_OPENERS: dict[str, Callable[..., IO[Any] | gzip.GzipFile]] = {
+    ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
@@ -45,24 +49,59 @@ def decode(data: bytes, path: str, options: Options) -> str:
     """A whole small file."""
     text = data.decode(options.encoding, _MARK_BAD).removeprefix("\ufeff")
     if _BAD in text:
-        raise _undecodable(path, text, 1, options)
-    return _unix_line_ends(text)
+        raise _undecodable(path, 1 + text.count("\n", 0, text.find(_BAD)), options)
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
-def read_blocks(path: Path, options: Options, whole_lines: bool = True) -> Iterator[str]:
-    """The file's text in blocks. Only `\\n` ends a line, and every line has one."""
+def read_blocks(path: Path, options: Options, any_length: bool = False) -> Iterator[bytes]:
+    """Valid UTF-8 in which only `\\n` ends a line, and every line has one.
+
+    Bytes, because Arrow parses them as they are.
+    """
+    line, held = 1, list[bytes]()
+    for chunk in chain(_read_chunks(path, options), [b""]):
+        cut = chunk.rfind(b"\n") + 1
+        if chunk and not cut:
+            held.append(chunk)
+            if not any_length and sum(map(len, held)) > limits.MAX_ROW:
+                raise limits.too_long(f"{path}:{line}")
+        elif chunk or any(held):
+            block = b"".join([*held, memoryview(chunk)[:cut] or b"\n"])
+            held = [chunk[cut:]]
+            try:
+                block.decode()
+            except UnicodeDecodeError as error:
+                raise _undecodable(
+                    path, line + count_lines(block[: error.start]), options
+                ) from None
+            line += count_lines(block)
+            yield _without_returns(block) if b"\r" in block else block
+
+
+def count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+
+
+def _read_chunks(path: Path, options: Options) -> Iterator[bytes]:
     check_encoding(options)
-    opener = _OPENERS.get(path.suffix.lower(), open)
+    opener = _OPENERS.get(path.suffix.lower())
     try:
-        if opener is not open:
-            with opener(path, "rb") as packed:
+        if opener:
+            with opener(path) as packed:
                 limits.check_unpacked(path, packed.seek(limits.unpacked_limit(path) + 1))
-        settings = {"encoding": options.encoding, "errors": _MARK_BAD}
-        with opener(path, "rt", newline="", **settings) as file:
-            start = file.read(BLOCK).rstrip("\n")
-        # Where lines end in \n, a lone \r is a stray inside a text and must not split its row.
-        with opener(path, "rt", newline="\n" if "\n" in start else None, **settings) as file:
-            yield from _blocks(file, path, options, whole_lines)
+        with opener(path) if opener else path.open("rb") as file:
+            chunks: Iterator[bytes] = iter(partial(file.read, BLOCK), b"")
+            if codecs.lookup(options.encoding).name != "utf-8":
+                texts = codecs.iterdecode(chunks, options.encoding, _MARK_BAD)
+                chunks = (text.encode(errors="surrogatepass") for text in texts)
+            start = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
+            if start.count(0, 0, 64) > 8:  # UTF-16, which without its mark can pass for UTF-8
+                raise _undecodable(path, 1, options)
+            old_mac = re.match(rb"[^\r\n]*\r++[^\n]", start) and (
+                start.count(b"\r") - start.count(b"\r\n") > start.count(b"\n")
+            )
+            for chunk in filter(None, chain([start], chunks)):
+                yield re.sub(rb"\r\n?", b"\n", chunk) if old_mac else chunk
     except (EOFError, UnicodeError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
         raise UserError(
             f"{path} cannot be read: {error}. Check that it is complete, that its suffix is "
@@ -70,30 +109,13 @@ def read_blocks(path: Path, options: Options, whole_lines: bool = True) -> Itera
         ) from error
 
 
-def _blocks(file: IO[str], path: Path, options: Options, whole_lines: bool) -> Iterator[str]:
-    line = 1
-    while block := file.read(BLOCK):
-        rest = file.readline(limits.MAX_ROW)
-        block = (block + rest).removeprefix("\ufeff")
-        if _BAD in block or (line == 1 and block.count("\0", 0, 64) > 8):  # NULs: UTF-16
-            raise _undecodable(str(path), block, line, options)
-        block = _unix_line_ends(block)
-        line += block.count("\n")
-        if whole_lines and len(rest) == limits.MAX_ROW:
-            raise limits.too_long(f"{path}:{line}")
-        yield block + "\n" if whole_lines and not block.endswith("\n") else block
+def _without_returns(block: bytes) -> bytes:
+    """Where lines end in `\\n`, a lone `\\r` is a stray in a text and must not split its row."""
+    block = block.replace(b"\r\n", b"\n")
+    return re.sub(rb"\r+(\n?)", lambda found: found[1] or b" ", block) if b"\r" in block else block
 
 
-def _unix_line_ends(text: str) -> str:
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-    if "\r" in text:
-        text = re.sub(r"\r+(\n?)", lambda found: found[1] or " ", text)
-    return text
-
-
-def _undecodable(path: str, text: str, first_line: int, options: Options) -> UserError:
-    line = first_line + text.count("\n", 0, max(text.find(_BAD), 0))
+def _undecodable(path: Path | str, line: int, options: Options) -> UserError:
     return UserError(
         f"Line {line} of {path} is not {options.encoding} text. Name the file's encoding, such "
         f"as {options.flag('encoding')}=cp1252 (Western Windows), gb18030, big5 or utf-16 "

@@ -9,11 +9,16 @@ from itertools import islice
 
 from sentiment_lab.data import limits
 from sentiment_lab.data.batch import Options
-from sentiment_lab.data.header import Rows, column_names, find_header, looks_like_labels
-from sentiment_lab.data.quoting import mend_quotes, written_with_quotes
+from sentiment_lab.data.header import (
+    SAMPLE_ROWS,
+    Rows,
+    column_names,
+    find_header,
+    looks_like_labels,
+)
+from sentiment_lab.data.quoting import Mender, written_with_quotes
 
 _DELIMITERS = ("|||", "\t", ";", ",", "|")  # the rarest in text first: it wins a tie
-_SAMPLE_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class Dialect:
             for line, text in enumerate(block.split("\n")[:-1]):
                 yield line, text.split(self.delimiter)
             return
-        csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.MAX_ROW))
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MAX_ROW))
         reader = csv.reader(io.StringIO(block), delimiter=self.delimiter)
         line = 0
         for cells in reader:
@@ -40,7 +45,7 @@ class Dialect:
     def fit(self, cells: list[str]) -> list[str]:
         """One cell per column: missing ones are blank, surplus ones belong to the free column."""
         width = len(self.names)
-        while len(cells) > width > 1 and not cells[-1].strip() and self.free < width - 1:
+        while len(cells) > width > 1 and not cells[-1].strip():
             cells = cells[:-1]
         if len(cells) <= width:
             return cells + [""] * (width - len(cells))
@@ -70,12 +75,14 @@ def find_dialect(start: str, suffix: str, options: Options) -> Dialect:
 def _try(start: str, delimiter: str, options: Options) -> tuple[tuple[bool, bool, float], Dialect]:
     """The layout under one delimiter, after the evidence for it."""
     quoted = delimiter in (",", ";") or (
-        len(delimiter) == 1 and delimiter not in '"\n' and written_with_quotes(start, delimiter)
+        len(delimiter.encode()) == 1
+        and delimiter not in '"\n'
+        and written_with_quotes(start, delimiter)
     )
     dialect = Dialect(delimiter, quoted)
     if quoted:
-        start = "".join(mend_quotes([start], delimiter))
-    records = list(islice(dialect.records(start), _SAMPLE_ROWS))
+        start = Mender(delimiter).mend(start)[0]
+    records = list(islice(dialect.records(start), SAMPLE_ROWS))
     rows = [cells for _, cells in records]
     at = find_header(rows, options)
     header = [] if at is None else rows[at]

@@ -60,7 +60,9 @@ class Download:
         except (OSError, ValueError) as error:  # the errors of `requests`, and a wrong checksum
             cause = "it is not the expected file (wrong checksum)"
             if isinstance(error, OSError):
-                cause = error.strerror or type(error).__name__
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                cause = f"the server answered {status}" if status else "no connection"
+                cause = error.strerror or cause  # such as a full disk
             raise UserError(
                 f"Could not download {self.url}: {cause}. Try again, or fetch it another way "
                 f"and put it at {path}. SENTIMENT_LAB_DATA moves that folder."

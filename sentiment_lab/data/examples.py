@@ -83,7 +83,7 @@ class Collector:
         self.texts += texts
 
     def finish(
-        self, label_map: Mapping[str, str | None], known: Mapping[str, str], positive: str | None
+        self, label_map: Mapping[str, str], known: Mapping[str, str], positive: str
     ) -> Examples:
         codes, spellings = np.concatenate(self._codes), list(self._spellings)
         usable = np.ones(len(codes), bool)
@@ -117,7 +117,7 @@ class Collector:
             raise _not_classes(self._roles[0].label, len(found))
         classes = order_classes(list(found), positive)
         numbers = {name: number for number, name in enumerate(classes)}
-        labels = np.array([numbers.get(names.get(label) or "", -1) for label in spellings])[codes]
+        labels = np.array([numbers.get(names.get(label, ""), -1) for label in spellings])[codes]
         ids = np.flatnonzero(usable)
         texts = list(compress(self.texts, usable.tolist())) if skipped else self.texts
         grouped = any(roles.group for roles in self._roles)

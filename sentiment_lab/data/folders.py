@@ -19,6 +19,7 @@ _SPLIT_WORDS = {
     **dict.fromkeys(["val", "valid", "validation", "dev", "development"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+_TABLES = (*TABLE_READERS, ".gz")
 UNLABELLED = ("unsup", "unsupervised", "unlabelled", "unlabeled")
 _NOT_DATA = re.compile(
     r"\.|~\$|__MACOSX$|__pycache__$|urls_\w+\.txt$|(thumbs\.db|desktop\.ini|_SUCCESS)$"
@@ -38,11 +39,14 @@ def entries(folder: Path | str) -> list[os.DirEntry[str]]:
 def find_splits(path: Path) -> dict[str, list[Path]]:
     """The files or folders of each split. Anything but a folder of splits is all train."""
     splits: dict[str, list[Path]] = {}
-    for entry in entries(path) if path.is_dir() else []:
-        found = {_SPLIT_WORDS[word] for word in _letters(entry.name) if word in _SPLIT_WORDS}
-        if len(found) == 1:
-            splits.setdefault(found.pop(), []).append(Path(entry))
+    found = entries(path) if path.is_dir() else []
+    for entry in found if len(found) < 5_000 else []:  # more files than that are texts
+        named = {_SPLIT_WORDS[word] for word in _letters(entry.name) if word in _SPLIT_WORDS}
+        if len(named) == 1:
+            splits.setdefault(named.pop(), []).append(Path(entry))
     if "train" not in splits:
+        if len(found) == 1 and found[0].is_dir():  # as an archive wraps its contents
+            return find_splits(Path(found[0]))
         return {"train": [path]}
     for split, parts in splits.items():
         shards = len({re.sub(r"\d+|-[0-9a-f]{16}", "", part.name) for part in parts}) == 1
@@ -111,7 +115,8 @@ def _read_class_folder(folder: Path, options: Options, root: Path) -> Iterator[B
     lines = urls.read_text("latin-1").split("\n") if urls.is_file() else []
     films = {str(number): url.strip() for number, url in enumerate(lines)}
     for batch in _read_texts(folder, options, root):
-        batch.columns["label"] = [folder.name] * len(batch)
+        if not any(map(names.is_label_name, batch.columns)):
+            batch.columns["label"] = [folder.name] * len(batch)
         if films:
             numbers = (str(name).partition("_")[0] for name in batch.places.rows)
             batch.columns["film"] = [films.get(number) for number in numbers]
@@ -119,10 +124,14 @@ def _read_class_folder(folder: Path, options: Options, root: Path) -> Iterator[B
 
 
 def _read_texts(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
-    """One text per file, at any depth."""
+    """One text per file, or per row of a table, at any depth."""
     check_encoding(options)
     found = entries(folder)
     files = [entry for entry in found if entry.is_file()]
+    if tables := {entry.path for entry in files if entry.name.lower().endswith(_TABLES)}:
+        files = [entry for entry in files if entry.path not in tables]
+        for path in map(Path, sorted(tables)):
+            yield from read_file(path, options, _source(path, root))
     prefix = f"{_source(folder, root)}/"
     with progress(total=len(files), desc=f"Reading {prefix}", unit=" files") as bar:
         for start in range(0, len(files), BATCH_ROWS // 8):

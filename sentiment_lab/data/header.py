@@ -8,6 +8,7 @@ from sentiment_lab.data import names
 from sentiment_lab.data.batch import Options
 
 Rows = Sequence[Sequence[str]]
+SAMPLE_ROWS = 300
 _SEARCHED = 30  # rows that a title and export details may take up
 
 
@@ -17,32 +18,21 @@ def find_header(rows: Rows, options: Options) -> int | None:
     filled = {at: count for at, count in filled.items() if count}
     if options.header is False or not filled:
         return None
-    usual = median_high(filled.values())
     top = list(filled)[:_SEARCHED]
-    # A lone cell is a title or a text, unless the table has one column and it comes first.
+    known = {at: _known_names(rows[at], options) for at in top if filled[at] > 1}
     named = [
         at
-        for at in top
-        if (filled[at] > 1 or at == top[0])
-        and known_names(rows[at], options, exact=filled[at] == 1)
-        and not _repeats_below(rows, at)
+        for at, count in known.items()
+        if count > (at != top[0] and _has_number(rows[at])) and not _holds_label(rows, at)
     ]
     if named:
-        return max(named, key=lambda at: (filled[at] > 1, known_names(rows[at], options)))
+        return max(named, key=known.__getitem__)
+    usual = median_high(filled.values())
     first = next((at for at in top if filled[at] >= max(min(usual, 2), usual / 2)), top[0])
-    return first if options.header or _differs_from_rows_below(rows, first) else None
-
-
-def known_names(row: Sequence[str], options: Options, exact: bool = True) -> int:
-    """How many cells are names of columns that we look for, or if not `exact` end in one."""
-    known = names.TEXT_NAMES | names.LABEL_NAMES | names.RATING_NAMES
-    wanted = {names.column_key(name) for name in options.wanted if not name.isdigit()}
-    split = [names.words(cell) for cell in row if len(cell) < 200]
-    return sum(
-        "".join(parts) in wanted
-        or (known.issuperset(parts) if exact else len(parts) <= 3 and parts[-1] in known)
-        for parts in split
-    )
+    if options.header or _differs_from_other_rows(rows, first):
+        return first
+    lone = filled[top[0]] == 1 and _known_names(rows[top[0]], options)
+    return top[0] if lone else None
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:
@@ -67,34 +57,58 @@ def looks_like_labels(cells: Sequence[str]) -> bool:
     )
 
 
-def _below(rows: Rows, at: int, column: int) -> list[str]:
-    """A column's cells under a row, but for copies of that row, which joined files leave."""
-    return [
-        row[column].strip().casefold()
-        for row in rows[at + 1 :]
-        if column < len(row) and row[column].strip() and row != rows[at]
-    ]
+def _known_names(row: Sequence[str], options: Options) -> int:
+    """How many cells name a column that we look for."""
+    known = names.TEXT_NAMES | names.LABEL_NAMES | names.LIKELY_LABEL_NAMES
+    wanted = {names.column_key(name) for name in options.wanted if not name.isdecimal()}
+    cells = [names.words(cell) for cell in row if cell.strip() and len(cell) < 200]
+    # "Customer review" is a name among other names, but may be a text alone or beside a number.
+    lenient = len(cells) > 1 and not _has_number(row)
+    return sum(
+        "".join(parts) in wanted
+        or known.issuperset(parts)
+        or (lenient and len(parts) <= 3 and parts[-1] in known)
+        for parts in cells
+    )
 
 
-def _repeats_below(rows: Rows, at: int) -> bool:
-    """Whether the row holds a label, as no header does."""
+def _has_number(row: Sequence[str]) -> bool:
+    return any(names.as_number(cell) is not None for cell in row)
+
+
+def _other_cells(rows: Rows, at: int, column: int) -> list[str]:
+    """A column without one row and its copies: joined files repeat their header."""
+    cells = (row[column] for row in rows if column < len(row) and row != rows[at])
+    return [cell.strip().casefold() for cell in cells if cell.strip()]
+
+
+def _holds_label(rows: Rows, at: int) -> bool:
     for column, cell in enumerate(rows[at]):
-        below = _below(rows, at, column)
-        if cell.strip().casefold() in below and looks_like_labels(below):
+        others = _other_cells(rows, at, column)
+        if cell.strip().casefold() in others and looks_like_labels(others):
             return True
     return False
 
 
-def _differs_from_rows_below(rows: Rows, at: int) -> bool:
+def _differs_from_other_rows(rows: Rows, at: int) -> bool:
+    """Whether a row of unfamiliar words stands over numbers or labels and is neither."""
     cells = [cell.strip() for cell in rows[at]]
     if len(cells) > 1 and cells == [str(column) for column in range(len(cells))]:
         return True  # what pandas writes for columns without names
-    if _repeats_below(rows, at) or any(names.as_number(cell) is not None for cell in cells):
+    if len(cells) < 2 or _has_number(cells) or _holds_label(rows, at):
         return False
+    if any(map(_reads_like_a_review, cells)):
+        return False  # a first row whose label is rare or mistyped
     for column, cell in enumerate(cells):
-        below = _below(rows, at, column)
-        if cell and below and len(cells) > 1 and names.polarity(cell) is None:
-            numbers = sum(names.as_number(value) is not None for value in below)
-            if numbers > 0.9 * len(below) or looks_like_labels(below):
+        others = _other_cells(rows[at:], 0, column)
+        if cell and others and names.polarity(cell) is None:
+            numbers = sum(names.as_number(value) is not None for value in others)
+            if numbers > 0.9 * len(others) or looks_like_labels(others):
                 return True
     return False
+
+
+def _reads_like_a_review(cell: str) -> bool:
+    if cell.endswith(("?", "？", ":", ")")):  # surveys name their columns by their questions
+        return False
+    return len(cell.split()) > 5 or cell.endswith(("!", "！", "。")) or "，" in cell

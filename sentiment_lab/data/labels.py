@@ -22,21 +22,21 @@ def label_key(label: str) -> str:
 
 
 def name_classes(
-    counts: Mapping[str, int], label_map: Mapping[str, str | None], known: Mapping[str, str]
-) -> dict[str, str | None]:
-    """Each label's class, under its most frequent spelling; None if `label_map` drops it.
+    counts: Mapping[str, int], label_map: Mapping[str, str], known: Mapping[str, str]
+) -> dict[str, str]:
+    """Each label's class, under its most frequent spelling; empty if `label_map` drops it.
 
     `known` gives a built-in corpus's numbers their names. `label_map` may use either.
     """
     mapping = {label_key(label): target for label, target in label_map.items()}
-    targets: dict[str, str | None] = {}
+    targets = {}
     present, unmapped = set(), set()
     for label in counts:
         key = label_key(label)
         name = known.get(key, label)
         present |= {key, label_key(name)}
         target = mapping.get(key, mapping.get(label_key(name), name))
-        targets[label] = tidy(target or "") or None
+        targets[label] = tidy(target)
         if key not in mapping and as_number(name) is not None:
             unmapped.add(key)
     _check_map(mapping, present, unmapped)
@@ -48,7 +48,7 @@ def name_classes(
     return {label: target and usual[label_key(target)] for label, target in targets.items()}
 
 
-def _check_map(mapping: dict[str, str | None], present: set[str], unmapped: set[str]) -> None:
+def _check_map(mapping: dict[str, str], present: set[str], unmapped: set[str]) -> None:
     for key in mapping.keys() - present:
         # A rating that nobody gave is no mistake, unless the map fits no label at all.
         if as_number(key) is None or not mapping.keys() & present:
@@ -65,10 +65,10 @@ def _check_map(mapping: dict[str, str | None], present: set[str], unmapped: set[
         )
 
 
-def order_classes(classes: Sequence[str], positive: str | None) -> tuple[str, ...]:
+def order_classes(classes: Sequence[str], positive: str) -> tuple[str, ...]:
     """From negative to positive where the names tell, else by number or alphabet."""
     ordered = sorted(classes, key=lambda name: (polarity(name) or 0, _natural(name)))
-    if positive is not None:
+    if positive:
         chosen = [name for name in ordered if label_key(name) == label_key(positive)]
         if not chosen:
             raise UserError(

@@ -5,7 +5,7 @@ from pathlib import Path
 from sentiment_lab.errors import UserError
 
 MAX_TEXT = 1_000_000  # characters
-MAX_ROW = 4 * MAX_TEXT  # characters of one line or quoted cell, with room for other columns
+MAX_ROW = 8 * MAX_TEXT  # bytes of one line or quoted cell, with room for any script
 MAX_CLASSES = 1_000
 MAX_COLUMNS = 2_000  # different keys in JSON rows
 MIN_UNPACKED = 256 * 2**20  # bytes that any compressed file may unpack to

@@ -3,18 +3,25 @@
 import re
 import unicodedata
 
-TEXT_NAMES = frozenset(
+
+def _listed(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+TEXT_NAMES = _listed(
     "text texts review reviews body content contents sentence sentences phrase tweet tweets "
     "comment comments message feedback document opinion utterance texte texto avis commentaire "
     "comentario reseña kommentar recensione отзыв текст 评论 評論 评价 評價 内容 內容 文本 "
-    "评论内容 評論內容 评价内容 正文 本文 レビュー 리뷰".split()
+    "评论内容 評論內容 评价内容 正文 本文 レビュー 리뷰"
 )
-LABEL_NAMES = frozenset(
-    "label labels sentiment sentiments polarity class target emotion liked y etiqueta "
-    "sentimiento étiquette stimmung метка 标签 標籤 情感 情绪 情緒 ラベル".split()
+LABEL_NAMES = _listed(
+    "label labels sentiment sentiments polarity etiqueta "
+    "sentimiento étiquette stimmung метка 标签 標籤 情感 情绪 情緒 ラベル"
 )
-RATING_NAMES = frozenset(
-    "rating ratings star stars score overall grade sterne 评分 評分 星级 星級".split()
+# Often the label, but `class` may be business or economy, and `score` a count of votes.
+LIKELY_LABEL_NAMES = _listed(
+    "class target emotion liked y "
+    "rating ratings star stars score overall grade sterne 评分 評分 星级 星級"
 )
 
 _POLARITY = {
@@ -53,8 +60,8 @@ def is_label_name(name: str) -> bool:
     return last in LABEL_NAMES or (last in ("text", "name") and "".join(start) in LABEL_NAMES)
 
 
-def is_rating_name(name: str) -> bool:
-    return words(name)[-1] in RATING_NAMES
+def may_be_label_name(name: str) -> bool:
+    return words(name)[-1] in LIKELY_LABEL_NAMES
 
 
 def polarity(label: str) -> float | None:

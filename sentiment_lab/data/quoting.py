@@ -7,51 +7,71 @@ Here such a cell counts as quoted only if its closing quote also ends a cell.
 import re
 from collections.abc import Iterable, Iterator
 
-from sentiment_lab.data import limits
+import numpy as np
 
-_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
-_STILL_OPEN = re.compile(r'"[^"]*+(?:""[^"]*+)*+\Z')
+from sentiment_lab.data import limits
+from sentiment_lab.data.decoding import count_lines
+
+_OPENED = r'"[^"]*+(?:""[^"]*+)*+'
+_QUOTED = _OPENED + '"'
+_STILL_OPEN = re.compile(_OPENED + r"\Z")
 
 
 def written_with_quotes(sample: str, delimiter: str) -> bool:
-    """Whether a CSV writer may have made this text: one leaves no quote outside a quoted cell."""
+    """Whether a CSV writer made this text, as opposed to cells simply joined by a delimiter."""
     edge = re.escape(delimiter) + r"\n"
-    rest = re.sub(rf"(?<![^{edge}]) *{_QUOTED} *(?=[{edge}])", "", sample)
-    opened = re.search(rf'(?<![^{edge}])"[^"]*+(?:""[^"]*+)*+\Z', rest)  # cut off by the sample
-    return '"' not in (rest[: opened.start()] if opened else rest)
+    quoted = re.compile(rf"(?<![^{edge}]) *+{_QUOTED} *(?=[{edge}])")
+    cells = quoted.findall(sample)
+    widths = {line.count(delimiter) for line in sample.split("\n") if line.strip()}
+    if len(widths) == 1 and any("\n" in cell for cell in cells):
+        return False  # every line is a whole row, and two stray quotes happen to pair up
+    # A writer leaves no quote outside a quoted cell, though someone may have edited a few rows.
+    strays = sum('"' in line for line in quoted.sub("", sample).split("\n"))
+    return strays <= len(cells) / 4
 
 
-def mend_quotes(blocks: Iterable[str], delimiter: str) -> Iterator[str]:
+def mend_quotes(blocks: Iterable[bytes], delimiter: str, source: str, line: int) -> Iterator[bytes]:
     """The same lines in blocks of whole rows, with the stray quotes escaped."""
-    mender = _Mender(delimiter)
+    mender = Mender(delimiter)
     waiting = ""
     for block in blocks:
-        # A quote that is still open after the longest allowed row was a stray one.
-        sound, waiting = mender.mend(waiting + block, more=len(waiting) < limits.MAX_ROW)
-        if sound:
-            yield sound
-    if waiting:
-        yield mender.mend(waiting, more=False)[0]
+        if waiting or not _quotes_pair_up(block, delimiter):
+            patient = len(waiting) < limits.MAX_ROW
+            # Rows after a stray quote have delimiters; a text that goes on and on need not.
+            if not patient and waiting.count(delimiter) <= 0.9 * waiting.count("\n"):
+                raise limits.too_long(f"{source}:{line}")
+            sound, waiting = mender.mend(waiting + block.decode(), more=patient)
+            block = sound.encode()
+        line += count_lines(block)
+        yield block
+    yield mender.mend(waiting)[0].encode()
 
 
-class _Mender:
+def _quotes_pair_up(block: bytes, delimiter: str) -> bool:
+    """Whether each quote is at the edge of a cell or doubled, as in nearly every block."""
+    data = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(data == ord('"'))
+    beside = np.append(data[quotes[::2] - 1], data[quotes[1::2] + 1])  # a block ends in \n
+    return len(quotes) % 2 == 0 and not beside.tobytes().strip(f'{delimiter}"\n'.encode())
+
+
+class Mender:
     def __init__(self, delimiter: str) -> None:
         self.delimiter = delimiter
-        edge = re.escape(delimiter) + r"\n"
-        # Tabs are rare in text: a "cell" with one on each of its lines is really several rows.
-        rows = r'(?!"[^"\n]*+\n(?:[^"\n\t]*+\t[^"\n]*+\n|\n)*+[^"\n\t]*+\t[^"\n]*+"\n)'
-        rows += r'(?!"[^"\n\t]*+\t[^"\n]*+\n[^"]*+"\t)'
-        quoted = (rows if delimiter == "\t" else "") + _QUOTED
+        mark = re.escape(delimiter)
+        edge = mark + r"\n"
         # Skips all that needs no mending: sound quoted cells, and quotes inside unquoted cells.
         self.sound = re.compile(
-            rf'[^"]*+(?:(?:(?<![^{edge}]){quoted}(?=[{edge}])|(?<=[^{edge} ])")[^"]*+)*+'
+            rf'[^"]*+(?:(?:(?<![^{edge}]){_QUOTED}(?=[{edge}])|(?<=[^{edge} ])")[^"]*+)*+'
         )
-        self.padded = re.compile(rf"({quoted}) *(?=[{edge}])")
+        self.padded = re.compile(rf"({_QUOTED}) *(?=[{edge}])")
         self.backslashed = re.compile(rf'"((?:[^"\\\n]|\\.)*+)"(?=[{edge}])')
-        self.cell = re.compile(rf"[^{edge}]*")
+        self.bare = re.compile(rf"[^{edge}]*")
+        cell = rf"(?:{_QUOTED}|[^{edge}]*+)"
+        self.rows = re.compile(rf"(?:(?>{cell})(?:{mark}(?>{cell}))*+\n)*+")
 
-    def mend(self, text: str, more: bool) -> tuple[str, str]:
-        """The mended rows, and the text from the row on whose quote `more` text may close."""
+    def mend(self, text: str, more: bool = False) -> tuple[str, str]:
+        """The mended rows, and the rest from a row whose quote `more` text may yet close."""
         pieces: list[str] = []
         done = 0
         while (quote := _end(self.sound, text, done)) < len(text):
@@ -59,10 +79,12 @@ class _Mender:
             while start > done and text[start - 1] == " " != self.delimiter:
                 start -= 1
             if start and text[start - 1] not in (self.delimiter, "\n"):
-                end = _end(self.cell, text, quote)  # the quote is inside an unquoted cell
+                end = _end(self.bare, text, quote)  # the quote is inside an unquoted cell
                 cell = text[start:end]
             elif more and _STILL_OPEN.match(text, quote):
-                return self._whole_rows("".join(pieces) + text[done:start], text[start:])
+                sound = "".join(pieces) + text[done:start]
+                cut = _end(self.rows, sound, 0)
+                return sound[:cut], sound[cut:] + text[start:]
             else:
                 cell, end = self._cell_at(text, quote)
             pieces += [text[done:start], cell]
@@ -70,20 +92,15 @@ class _Mender:
         return "".join(pieces) + text[done:], ""
 
     def _cell_at(self, text: str, quote: int) -> tuple[str, int]:
+        """A cell that starts with a quote, as a CSV writer would have it, and its end."""
         if found := self.padded.match(text, quote):
             return found[1], found.end()
         if (found := self.backslashed.match(text, quote)) and "\\" in found[1]:
             content, end = re.sub(r'\\(["\\])', r"\1", found[1]), found.end()
         else:
-            end = _end(self.cell, text, quote)
+            end = _end(self.bare, text, quote)
             content = text[quote:end]
         return '"' + content.replace('"', '""') + '"', end
-
-    def _whole_rows(self, sound: str, rest: str) -> tuple[str, str]:
-        edge = re.escape(self.delimiter) + r"\n"
-        cell = rf"(?:{_QUOTED}|[^{edge}]*+)"
-        cut = _end(re.compile(rf"(?:{cell}(?:{re.escape(self.delimiter)}{cell})*+\n)*+"), sound, 0)
-        return sound[:cut], sound[cut:] + rest
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -3,7 +3,7 @@
 import json
 import zipfile
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,15 +13,15 @@ from sentiment_lab.data import limits
 from sentiment_lab.data.batch import BATCH_ROWS, Batch, Options, Places, as_text, transpose
 from sentiment_lab.data.decoding import read_blocks
 from sentiment_lab.data.delimited import numbered_lines
-from sentiment_lab.data.header import column_names, find_header
+from sentiment_lab.data.header import SAMPLE_ROWS, column_names, find_header
 from sentiment_lab.data.names import polarity
 from sentiment_lab.errors import UserError, import_extra, suggest
 
 
 def read_json(path: Path, options: Options, source: str) -> Iterator[Batch]:
     """One value per line or one in all, whichever the file holds: its suffix often misleads."""
-    blocks = read_blocks(path, options, whole_lines=False)
-    start = next(blocks, "")
+    blocks = map(bytes.decode, read_blocks(path, options, any_length=True))
+    start = "".join(islice(blocks, 2))
     if not _one_value_per_line(start):
         records = _records(_parse("".join(chain([start], blocks)), path, 1), path)
         yield _batch(records, Places(f"{source}#", range(1, len(records) + 1)))
@@ -35,11 +35,13 @@ def read_json(path: Path, options: Options, source: str) -> Iterator[Batch]:
 
 def _one_value_per_line(start: str) -> bool:
     first, _, rest = start.lstrip().partition("\n")
+    if not rest.strip():
+        return not first
     try:
         json.loads(first, strict=False)
     except (ValueError, RecursionError):
-        return not first
-    return bool(rest.strip())
+        return False
+    return True
 
 
 def _parse(text: str, path: Path, line: int) -> Any:
@@ -140,7 +142,7 @@ def read_spreadsheet(path: Path, options: Options, source: str) -> Iterator[Batc
     name = options.sheet or _data_sheet(tables, path, options)
     if not (table := tables[name]):
         return
-    start = [list(map(as_text, row)) for row in table[:300]]
+    start = [list(map(as_text, row)) for row in table[:SAMPLE_ROWS]]
     at = find_header(start, options)
     names = column_names([] if at is None else start[at], len(table[0]))
     top = sheets[name].start[0] + 1
