@@ -23,6 +23,7 @@ from sentiment_lab.settings import Count, Natural, Seed, Share
 
 Name = Literal["rotten_tomatoes", "imdb", "sst5", "tweets", "hotel_zh", "booking_zh", "file"]
 Label = str | bool  # YAML and the command line read a bare true as a boolean
+_WITHOUT_IT = "To train without this split, set dataset.path to the training file alone."
 TRAIN, VAL, TEST = range(3)
 _SIDES = {"train": TRAIN, "val": VAL, "test": TEST}
 
@@ -82,7 +83,8 @@ class Dataset:
         rows = examples.rows
         train, val, test = (np.flatnonzero(side == one) for one in (TRAIN, VAL, TEST))
         _check_classes(examples, train, roles.label)
-        seen = occurs_in(rows.keys[val], rows.keys[train])
+        # A drawn test set comes out of train, so validation may not share its texts either.
+        seen = occurs_in(rows.keys[val], rows.keys[side != VAL if "test" in drawn else train])
         if seen.all():
             raise UserError(
                 "Every validation row also occurs in train, so none can judge a model. "
@@ -144,7 +146,10 @@ class Dataset:
             if not batches:
                 raise UserError(f"{paths[0]} holds no rows. Check that it is the right one.")
             columns = Columns(batches, str(paths[0]), self._options)
-            roles[split] = self._choose(columns, paths[0], roles.get("train"))
+            try:
+                roles[split] = self._choose(columns, paths[0], roles.get("train"))
+            except UserError as error:
+                raise UserError(f"{error} {_WITHOUT_IT}" if roles else str(error)) from None
             sizes.append(sum(map(len, batches)))
             batches.reverse()
             while batches:
@@ -154,10 +159,7 @@ class Dataset:
         supplied = np.repeat([_SIDES[split] for split in parts], sizes)[examples.rows.ids]
         for split, paths in parts.items():
             if _SIDES[split] not in supplied:
-                raise UserError(
-                    f"No row of {paths[0]} has both a text and a label. To train without it, "
-                    "set dataset.path to the labelled file alone."
-                )
+                raise UserError(f"No row of {paths[0]} has a text and a label. {_WITHOUT_IT}")
         return examples, supplied, roles["train"]
 
     def _choose(self, columns: Columns, path: Path, train: Roles | None) -> Roles:
@@ -199,6 +201,8 @@ class Dataset:
         pool, units = pool[free], units[free]
         if self.folds:
             fold = splits.draw(units, rows.labels[pool], [1] * self.folds, self.split_seed)
+            if not np.bincount(fold, minlength=self.folds).all():
+                raise _too_few(examples, f"{self.folds} folds")
             side[pool[fold == self.fold]] = wanted.popitem()[0]
             pool, units = pool[fold != self.fold], units[fold != self.fold]
         if wanted and len(pool):
@@ -206,12 +210,7 @@ class Dataset:
             parts = splits.draw(units, rows.labels[pool], sizes, self.split_seed)
             side[pool] = np.array([TRAIN, *wanted])[parts]
         if not np.bincount(side, minlength=3).all():
-            raise UserError(
-                f"The rows ({len(side):,}) are too few, or too tied together by equal texts"
-                f"{' and dataset.group_column' if groups is not None else ''}, to fill "
-                f"{self.folds or 'train, validation and test'}{' folds' if self.folds else ''}. "
-                "Add rows, or supply dataset.val_path and dataset.test_path."
-            )
+            raise _too_few(examples, "train, validation and test")
         return side, drawn
 
     def _sample(self, labels: Ints, classes: int) -> Ints | slice:
@@ -222,6 +221,14 @@ class Dataset:
                 f"dataset.limit={self.limit} is fewer rows than the {classes} classes. Raise it."
             )
         return splits.sample(labels, self.limit, self.split_seed)
+
+
+def _too_few(examples: Examples, parts: str) -> UserError:
+    ties = "equal texts" if examples.groups is None else "equal texts and dataset.group_column"
+    return UserError(
+        f"The rows ({len(examples.rows):,}) are too few, or too tied together by {ties}, to fill "
+        f"{parts}. Add rows, or supply dataset.val_path and dataset.test_path."
+    )
 
 
 def _check_classes(examples: Examples, train: Ints, column: str) -> None:

@@ -16,6 +16,7 @@ from sentiment_lab.data.header import (
     find_header,
     looks_like_labels,
 )
+from sentiment_lab.data.names import as_number, polarity
 from sentiment_lab.data.quoting import Mender, written_with_quotes
 
 _DELIMITERS = ("|||", "\t", ";", ",", "|")  # the rarest in text first: it wins a tie
@@ -45,7 +46,8 @@ class Dialect:
     def fit(self, cells: list[str]) -> list[str]:
         """One cell per column: missing ones are blank, surplus ones belong to the free column."""
         width = len(self.names)
-        while len(cells) > width > 1 and not cells[-1].strip():
+        padded = width > 1 and self.delimiter in (",", ";", "\t")  # as spreadsheets do
+        while padded and len(cells) > width and not cells[-1].strip():
             cells = cells[:-1]
         if len(cells) <= width:
             return cells + [""] * (width - len(cells))
@@ -87,7 +89,7 @@ def _try(start: str, delimiter: str, options: Options) -> tuple[tuple[bool, bool
     at = find_header(rows, options)
     header = [] if at is None else rows[at]
     body = [row for row in rows[0 if at is None else at + 1 :] if "".join(row).strip()]
-    width = len(header) or _width(body)
+    width = len(header) or _width(body, delimiter)
     dialect = replace(
         dialect,
         names=tuple(column_names(header, width)),
@@ -104,15 +106,23 @@ def _try(start: str, delimiter: str, options: Options) -> tuple[tuple[bool, bool
     return (len(header) > 1 and mostly_split, labelled, regular), dialect
 
 
-def _width(rows: Rows) -> int:
+def _width(rows: Rows, delimiter: str) -> int:
+    """The columns of a file without a header, whose texts may hold the delimiter."""
     widths = Counter(len(row) for row in rows if len(row) > 1) or Counter([1])
     usual, count = widths.most_common(1)[0]
-    return usual if count >= 0.9 * widths.total() else min(widths)
+    if count >= 0.9 * widths.total():
+        return usual
+    return min(widths) if delimiter in _DELIMITERS else 2
 
 
 def _free_column(dialect: Dialect, rows: list[list[str]]) -> int:
     """The column that holds the most text once surplus cells are given to it."""
     width = len(dialect.names)
+    if width == 2:  # a label at either end settles it, however short the texts are
+        ends = [{row[end].strip() for row in rows if len(row) > 1} for end in (0, -1)]
+        plain = [all(polarity(c) is not None or as_number(c) is not None for c in e) for e in ends]
+        if plain[0] != plain[1]:
+            return plain.index(False)
 
     def length(column: int) -> int:
         return sum(

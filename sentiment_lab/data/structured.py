@@ -135,7 +135,10 @@ def read_spreadsheet(path: Path, options: Options, source: str) -> Iterator[Batc
                     f"{path} has no sheet '{options.sheet}'. "
                     + suggest(options.sheet, book.sheet_names)
                 )
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in book.sheet_names
+            }
             tables = {name: sheet.to_python() for name, sheet in sheets.items()}
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise _damaged(path, "a spreadsheet", error) from error
