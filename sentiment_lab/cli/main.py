@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sentiment_lab.errors import UserError
+from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.terminal import say
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments)`, imported only when used.
@@ -38,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = importlib.import_module(f"sentiment_lab.cli.{name}")
     command.add_arguments(parser)
     try:
+        if name == "train" and words and words[0].isalpha():
+            raise UserError(f"There is no command '{words[0]}'. {suggest(words[0], COMMANDS)}")
         return command.run(parser.parse_intermixed_args(words)) or 0
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
