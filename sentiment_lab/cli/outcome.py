@@ -1,34 +1,46 @@
-"""How a run or a sweep ends on the terminal."""
+"""How a run, a sweep or a search ends on the terminal."""
 
+from collections import Counter
 from pathlib import Path
 
 from sentiment_lab.analysis.formats import print_leaderboard
 from sentiment_lab.analysis.leaderboard import leaderboard
 from sentiment_lab.cli.scores import print_scores
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.launching import records, shown
+from sentiment_lab.experiment.launching import REPORT_FILE, shown
 from sentiment_lab.experiment.plan import Plan
-from sentiment_lab.terminal import say
+from sentiment_lab.experiment.search import winner
+from sentiment_lab.terminal import plain, say
+
+_TRIALS_SHOWN = 5
 
 
 def print_outcome(plan: Plan, folder: Path) -> int:
     """Returns the exit status."""
-    ran = [(job, r) for job, r in zip(plan.jobs, records(plan, folder), strict=True) if r]
-    failures = [(job, record) for job, record in ran if record.status == "failed"]
+    ran = [(job, record) for job in plan.jobs if (record := job.record(folder))]
+    counts = Counter(record.status for _, record in ran)
     say()
     if not plan.is_sweep:
         record = ran[0][1]
-        if failures:
+        if record.status != "finished":
             raise UserError(record.error)
         print_scores(record.labels, record.metrics)
         epoch = record.training.get("best_epoch")
         say(f"\nSaved {f'epoch {epoch} ' if epoch else ''}in {shown(folder)}")
         return 0
-    if len(failures) < len(ran):
-        print_leaderboard(leaderboard([folder]))
-    say(f"\nSaved in {shown(folder)}")
-    if failures:
-        say(f"\n{len(failures)} of {len(plan.jobs)} jobs failed:")
-        for job, record in failures:
-            say(f"  {job.title}: {record.error}")
-    return int(bool(failures))
+    if counts["finished"]:
+        print_leaderboard(leaderboard([folder], top=_TRIALS_SHOWN if plan.search else None))
+    say(f"\nSaved in {shown(folder)}" + f", with {REPORT_FILE}" * bool(counts["finished"]))
+    if counts["failed"]:
+        say(f"\n{counts['failed']} of {len(plan.jobs)} jobs failed:")
+        for job, record in ran:
+            if record.status == "failed":
+                say(f"  {job.title}: {record.error}")
+    if not plan.search or not (best := winner(plan, folder)):
+        return int(bool(counts["failed"]))
+    job, record = best
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    print(f"\nOf {len(ran)} trials ({tally}), {job.name} has the best validation score.\n")
+    print_scores(record.labels, record.metrics)
+    print(f"\nTo repeat it:\n  {plain(record.command)}\n\n{folder / job.name}")
+    return 0

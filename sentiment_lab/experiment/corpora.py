@@ -1,21 +1,44 @@
 """The corpus of the last job stays in memory for the next, while its files are unchanged."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from sentiment_lab.analysis.audit import audit
+from sentiment_lab.analysis.audit_text import summary
 from sentiment_lab.data.corpus import Corpus
+from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.config import Config, build
+from sentiment_lab.runs.record import Record
+from sentiment_lab.terminal import say
 
 _last: dict[Hashable, tuple[Corpus, dict[str, Any]]] = {}
 
 
-def load_corpus(settings: Config) -> tuple[Corpus, dict[str, Any], bool]:
-    """The corpus, its audit, and whether it had to be read."""
+def load_corpus(settings: Config) -> tuple[Corpus, dict[str, Any]]:
+    """The corpus and its audit, which is summed up on the terminal when it is new."""
     dataset = build(settings)
     stamp = dataset.stamp()
-    if is_new := stamp not in _last:
+    if stamp not in _last:
         _last.clear()
         corpus = dataset.load()
         _last[stamp] = corpus, audit(corpus)
-    return *_last[stamp], is_new
+        say(summary(_last[stamp][1]))
+    return _last[stamp]
+
+
+def source_of(settings: Config) -> Hashable:
+    """Equal for data sets that read the same files, however they split them."""
+    return settings.get("name"), settings.get("path")
+
+
+def check_unchanged(settings: Config, records: Iterable[Record]) -> None:
+    """Refuse data that is no longer what the first of these runs to read it found."""
+    if not (record := next((each for each in records if each.fingerprints), None)):
+        return
+    corpus = load_corpus(settings)[0]
+    now = {split: getattr(corpus, split).fingerprint for split in record.fingerprints}
+    if now != record.fingerprints or list(corpus.labels) != record.labels:
+        raise UserError(
+            f"The data of '{record.dataset}' has changed since these runs began, so their scores "
+            "would not be comparable. Put it back as it was and resume, or start the command anew."
+        )

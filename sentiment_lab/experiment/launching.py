@@ -3,74 +3,89 @@
 import gc
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from hydra._internal.callbacks import Callbacks
-from hydra.core.plugins import Plugins
-from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
 
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.composing import Composer
-from sentiment_lab.experiment.config import escaped
-from sentiment_lab.experiment.overrides import quote
-from sentiment_lab.experiment.plan import Plan
+from sentiment_lab.experiment.launchers import SCRATCH, Launcher
+from sentiment_lab.experiment.plan import Job, Plan, is_done, records
 from sentiment_lab.experiment.run import run_job
+from sentiment_lab.experiment.search import rounds, score_winner
 from sentiment_lab.parts import make_importable
-from sentiment_lab.runs.record import RECORD_FILE, Record
+from sentiment_lab.runs.record import Record
 from sentiment_lab.terminal import say
+
+REPORT_FILE = "report.html"
+LOG_FILE = "log.txt"
 
 
 def start(plan: Plan) -> Path:
     """Save a plan in a new folder and carry it out."""
-    _launch_config(Composer(), plan)  # a fault in the launcher's settings leaves no folder behind
+    Launcher(plan)  # a fault in its settings leaves no folder behind
     folder = plan.new_folder()
-    with working_in(folder):
-        plan.write(folder)
-        if plan.is_sweep:
+    plan.write(folder)
+    with working_in(folder, plan):
+        if plan.search:
+            say(f"A search in {shown(folder)}, over")
+            say("\n".join(f"  {word}" for word in plan.search.searched(plan.jobs[0].point)))
+        elif plan.is_sweep:
             say(f"{len(plan.jobs)} job{'s' * (len(plan.jobs) > 1)} in {shown(folder)}")
             say("\n".join(f"  {number}. {job.title}" for number, job in enumerate(plan.jobs, 1)))
-        carry_out(plan, folder, range(len(plan.jobs)))
+        complete(plan, folder, [] if plan.search else range(len(plan.jobs)))
     return folder
 
 
-def carry_out(plan: Plan, folder: Path, positions: Sequence[int]) -> None:
+def complete(plan: Plan, folder: Path, positions: Sequence[int]) -> None:
+    """Run those jobs, and all that a search adds; then write the report."""
+    launcher = Launcher(plan, folder)
+    carry_out(launcher, plan, folder, positions)
+    if search := plan.search:
+        for trials in rounds(plan, search, folder, search.parallel or launcher.width):
+            carry_out(launcher, plan, folder, trials)
+        score_winner(plan, search, folder)
+    if plan.is_sweep and any(r and r.status == "finished" for r in records(plan, folder)):
+        from sentiment_lab.analysis.report import write_report
+
+        write_report([folder], folder / REPORT_FILE)
+
+
+def carry_out(launcher: Launcher, plan: Plan, folder: Path, positions: Sequence[int]) -> None:
     """Run those jobs of the plan that is saved in `folder`."""
-    composer = Composer(Path(plan.config_dir) if plan.config_dir else None)
-    config = _launch_config(composer, plan, str(folder / ".launcher"))
-    launcher = Plugins.instance().instantiate_launcher(
-        hydra_context=HydraContext(composer.loader, Callbacks()),
-        task_function=partial(_work, folder),
-        config=config,
-    )
-    for result in launcher.launch([[f"job={position}"] for position in positions], 0):
+    if not positions:
+        return
+    try:
+        results = launcher.launch(partial(_work, folder, launcher.kind != "basic"), positions)
+    except Exception as error:  # each launcher has errors of its own
+        _recover(launcher, plan, folder, positions, f"{type(error).__name__}: {error}".strip())
+        return
+    for result in results:
         _ = result.return_value  # raises what a job could not even record, such as a full disk
 
 
 @contextmanager
-def working_in(folder: Path) -> Iterator[None]:
-    """Keep other processes out of the folder, and on Ctrl-C say how to go on."""
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise UserError(
-            f"Another process is working in '{folder}'. Wait for it, or stop it."
-        ) from None
-    try:
-        with lock:
+def working_in(folder: Path, plan: Plan) -> Iterator[None]:
+    """Keep other processes out of the folder, and say how to go on if the work is cut short."""
+    command = f"python -m sentiment_lab resume {shown(folder)}"
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(folder / ".lock", blocking=False))
+            for job in plan.jobs:  # a launcher's workers can outlive the command that started them
+                with _lock(folder, job).acquire(blocking=False):
+                    pass
+        except Timeout:
+            raise UserError(
+                f"Another process is working in '{folder}'. Wait for it, or stop it."
+            ) from None
+        try:
             yield
-    except KeyboardInterrupt:
-        say(f"\nInterrupted. To go on: python -m sentiment_lab resume {shown(folder)}")
-        raise
-
-
-def records(plan: Plan, folder: Path) -> list[Record | None]:
-    """Each job's record, if it has started."""
-    runs = [folder / job.name for job in plan.jobs]
-    return [Record.read(run) if (run / RECORD_FILE).exists() else None for run in runs]
+        except KeyboardInterrupt:
+            say(f"\nInterrupted. To go on: {command}")
+            raise
+        except OSError as error:
+            raise UserError(f"{error}\nOnce that is put right, go on with: {command}") from error
 
 
 def shown(folder: Path) -> str:
@@ -79,26 +94,60 @@ def shown(folder: Path) -> str:
     return shlex.quote(str(folder.relative_to(here) if folder.is_relative_to(here) else folder))
 
 
-def _launch_config(composer: Composer, plan: Plan, scratch: str = ".") -> DictConfig:
-    if foreign := [w for w in plan.launcher if not w.lstrip("+")[6:].startswith("launcher")]:
+def _recover(
+    launcher: Launcher, plan: Plan, folder: Path, positions: Sequence[int], error: str
+) -> None:
+    """A worker that dies takes others with it. Each of their jobs gets another try, alone."""
+    found: dict[int, Record | None] = {}
+    for position in positions:
+        with _lock(folder, plan.jobs[position]):  # waits for a job that is still alive
+            found[position] = plan.jobs[position].record(folder)
+    cut = {p: r for p, r in found.items() if r and r.status in ("running", "interrupted")}
+    if not cut:
         raise UserError(
-            f"'{foreign[0]}' is not supported: of Hydra's own settings, only hydra/launcher and "
-            "hydra.launcher.* are. To move the runs, set output_dir."
+            f"The launcher failed. {error}\nCheck hydra.launcher.*, then go on with: "
+            f"python -m sentiment_lab resume {shown(folder)}"
         )
-    overrides = [*plan.launcher, f"hydra.sweep.dir={quote(escaped(scratch))}"]
-    return composer.load("launch", overrides, RunMode.MULTIRUN)
+    for position, record in cut.items():
+        if len(positions) > 1:
+            carry_out(launcher, plan, folder, [position])
+        else:
+            record.status = "failed"
+            record.error = f"Its process died, perhaps for lack of memory. {error.splitlines()[0]}"
+            record.write(folder / plan.jobs[position].name)
+    left = [p for p, r in found.items() if p not in cut and not is_done(r)]
+    carry_out(launcher, plan, folder, left)
 
 
-def _work(folder: Path, task: DictConfig) -> None:
+def _lock(folder: Path, job: Job) -> FileLock:
+    return FileLock(folder / SCRATCH / f"{job.name}.lock")
+
+
+def _work(folder: Path, beside_others: bool, position: int) -> None:
     """Runs wherever the launcher puts it, and needs only the folder."""
     plan = Plan.read(folder)
-    job, code = plan.jobs[task.job], Path(plan.config_dir) if plan.config_dir else None
-    if code:
-        make_importable(code)
+    job = plan.jobs[position]
+    total = plan.search.trials if plan.search else len(plan.jobs)
+    label = f"[{position + 1}/{total}]" if total else f"[{position + 1}]"
+    if plan.code:
+        make_importable(plan.code)
+    with _lock(folder, job), ExitStack() as stack:
+        if is_done(job.record(folder)):
+            return  # it waited in a cluster's queue while a resume ran it
+        if plan.is_sweep:
+            say(("" if beside_others else "\n") + f"{label} {job.title}")
+        if plan.is_sweep and beside_others:  # or the jobs' epochs would be mixed up
+            (folder / job.name).mkdir(exist_ok=True)
+            log = (folder / job.name / LOG_FILE).open("a", 1, "utf-8", "backslashreplace")
+            stack.enter_context(redirect_stderr(stack.enter_context(log)))
+        record = run_job(job, folder / job.name, plan.code)
     if plan.is_sweep:
-        say(f"\n[{task.job + 1}/{len(plan.jobs)}] {job.title}")
-    record = run_job(job, folder / job.name, code)
-    if plan.is_sweep:
-        scores = (f"{split} {found[record.metric]:.2%}" for split, found in record.metrics.items())
-        say(f"Failed: {record.error}" if record.error else f"{record.metric}: {', '.join(scores)}")
+        say(f"{label} {_ending(record)}")
     gc.collect()  # Lightning's objects form cycles, which would hold each job's tensors
+
+
+def _ending(record: Record) -> str:
+    if record.status != "finished":
+        return f"failed: {record.error}" if record.error else record.status
+    scores = (f"{split} {found[record.metric]:.2%}" for split, found in record.metrics.items())
+    return f"{record.metric}: {', '.join(scores)}"

@@ -1,45 +1,59 @@
 """Finishing what an interrupted command left undone."""
 
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.corpora import load_corpus
-from sentiment_lab.experiment.launching import carry_out, records, working_in
-from sentiment_lab.experiment.plan import PLAN_FILE, Job, Plan
-from sentiment_lab.runs.record import Record
+from sentiment_lab.experiment.corpora import check_unchanged, source_of
+from sentiment_lab.experiment.launchers import Launcher
+from sentiment_lab.experiment.launching import complete, working_in
+from sentiment_lab.experiment.plan import PLAN_FILE, Plan, is_done, is_launcher_word, records
 from sentiment_lab.terminal import say
 
 
-def resume(target: Path) -> tuple[Plan, Path]:
-    """Run the unfinished jobs of a sweep's folder, or the one job of a run's folder."""
-    target = target.resolve()
+def resume(target: Path, launcher: Sequence[str] = ()) -> tuple[Plan, Path]:
+    """Run the unfinished jobs of a sweep's or a search's folder, or the one job of a run's.
+
+    `launcher` holds overrides for Hydra's launcher, which hold from then on.
+    """
+    target = target.expanduser().resolve()
     folder = next((each for each in (target, target.parent) if (each / PLAN_FILE).exists()), None)
     if folder is None or not target.is_dir():
         raise UserError(f"'{target}' has no {PLAN_FILE}. Name the folder of one run or sweep.")
-    with working_in(folder):
-        plan = Plan.read(folder)
-        so_far = records(plan, folder)
+    if others := [word for word in launcher if not is_launcher_word(word)]:
+        raise UserError(
+            f"'{others[0]}' cannot change in a resume: only hydra/launcher and hydra.launcher.* "
+            "can. For other settings, start a new command."
+        )
+    with working_in(folder, Plan.read(folder)):
+        plan = Plan.read(folder)  # again, now that nothing else can add to it
+        if launcher:
+            kept = [] if any(word.startswith("hydra/") for word in launcher) else plan.launcher
+            plan = replace(plan, launcher=[*kept, *launcher])
+            Launcher(plan)  # a fault in its settings is not saved
+            plan.write(folder)
+        so_far = list(zip(plan.jobs, records(plan, folder), strict=True))
         undone = [
             position
-            for position, (job, record) in enumerate(zip(plan.jobs, so_far, strict=True))
-            if target in (folder, folder / job.name)
-            and (record is None or record.status not in ("finished", "pruned"))
+            for position, (job, record) in enumerate(so_far)
+            if not is_done(record) and (plan.search or target in (folder, folder / job.name))
         ]
-        needed = [plan.jobs[position].config["dataset"] for position in undone]
-        for job, record in zip(plan.jobs, so_far, strict=True):
-            if record and record.fingerprints and job.config["dataset"] in needed:
-                _check_unchanged(job, record)
+        # Every split of those files counts, or the folds of one row could be of different data.
+        needed = {source_of(plan.jobs[position].config["dataset"]) for position in undone}
+        for job, record in so_far:
+            if record and source_of(job.config["dataset"]) in needed:
+                check_unchanged(job.config["dataset"], [record])
+        _remove_drafts(folder)
         say(f"{len(undone)} of {len(plan.jobs)} jobs to finish.")
-        if undone:
-            carry_out(plan, folder, undone)
+        complete(plan, folder, undone)
     return plan, folder
 
 
-def _check_unchanged(job: Job, record: Record) -> None:
-    corpus = load_corpus(job.config["dataset"])[0]
-    now = {split: getattr(corpus, split).fingerprint for split in record.fingerprints}
-    if now != record.fingerprints or list(corpus.labels) != record.labels:
-        raise UserError(
-            f"The data of '{record.dataset}' has changed since these runs began, so their scores "
-            "would not be comparable. Put it back as it was, or start the command anew."
-        )
+def _remove_drafts(folder: Path) -> None:
+    """What a killed process was in the middle of writing."""
+    for draft in list(folder.rglob(".partial-*")):
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)

@@ -3,67 +3,75 @@
 import shutil
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
-from sentiment_lab.analysis.audit_text import summary
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.config import Config, build_learner, flatten
+from sentiment_lab.experiment.config import Config, build, build_learner, flatten
 from sentiment_lab.experiment.corpora import load_corpus
-from sentiment_lab.experiment.plan import Job
+from sentiment_lab.experiment.plan import Job, is_done
 from sentiment_lab.experiment.provenance import git_commit, versions
 from sentiment_lab.files import write_text
 from sentiment_lab.inference.model import MODEL_FOLDER, Model
 from sentiment_lab.runs.history import HISTORY_FILE, write_history
 from sentiment_lab.runs.predictions import Predictions, write_predictions, write_texts
-from sentiment_lab.runs.record import Record
+from sentiment_lab.runs.record import RECORD_FILE, Record
 from sentiment_lab.runs.scores import METRICS, decide, score
-from sentiment_lab.terminal import say
 from sentiment_lab.training.calibration import fit_temperature
-from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, TrainingData
+from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Pruned, TrainingData
+from sentiment_lab.training.loggers import Log
 
 
-def run_job(
-    job: Job,
-    folder: Path,
-    code: Path | None = None,
-    on_epoch: Callable[[int, float], None] | None = None,
-) -> Record:
+_TRACEBACK_FILE = "traceback.txt"
+
+
+def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
     """Carry out a job, or continue it. Whatever goes wrong ends up in the record."""
     config, record = job.config, _new_record(job)
-    context = Context(
-        folder,
-        config["seed"],
-        config["metric"],
-        on_epoch=on_epoch,
-        notes=record.training,
-        seconds=record.seconds,
-    )
+    if (folder / RECORD_FILE).exists():  # the checkpoint stays tied to the data that it came from
+        earlier = Record.read(folder)
+        record.labels, record.fingerprints = earlier.labels, earlier.fingerprints
+    context = _context(job, folder, record)
     try:
-        write_text(
-            folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
-        )
+        (folder / _TRACEBACK_FILE).unlink(missing_ok=True)
+        _write_config(config, folder)
         record.write(folder)
         corpus = _load(config, record, context)
+        context = replace(context, loggers=_open_logs(config, folder, record))
         _train(config, corpus, record, context)
         _score(config, corpus, record, context, code)
         record.status = "finished"
+    except Pruned:
+        record.status = "pruned"
     except KeyboardInterrupt:
         record.status = "interrupted"
         raise
     except Exception as error:
         record.status, record.error = "failed", _explain(error, folder)
     finally:
-        record.write(folder)
-    if record.status == "finished":
+        _close(record, context)
+    if is_done(record):
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
     return record
+
+
+def score_test(job: Job, folder: Path, code: Path | None = None) -> None:
+    """Add the test scores to a run that finished without them, and make it that job's run."""
+    record = Record.read(folder)
+    record.command, record.overrides = job.command, job.overrides
+    record.settings["score_test"] = True
+    context = replace(_context(job, folder, record), loggers=_open_logs(job.config, folder, record))
+    _score(job.config, load_corpus(job.config["dataset"])[0], record, context, code)
+    _write_config(job.config, folder)
+    _close(record, context)
 
 
 def _new_record(job: Job) -> Record:
@@ -82,16 +90,45 @@ def _new_record(job: Job) -> Record:
     )
 
 
+def _context(job: Job, folder: Path, record: Record) -> Context:
+    return Context(
+        folder,
+        job.config["seed"],
+        job.config["metric"],
+        on_epoch=partial(_prune, job.cutoffs),
+        notes=record.training,
+        seconds=record.seconds,
+    )
+
+
+def _prune(cutoffs: Sequence[float], epoch: int, best: float) -> None:
+    # A tie must stay a tie, though the cutoffs come from rounded scores.
+    if epoch <= len(cutoffs) and best < cutoffs[epoch - 1] - 1e-6:
+        raise Pruned
+
+
+def _write_config(config: Config, folder: Path) -> None:
+    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+
+
+def _open_logs(config: Config, folder: Path, record: Record) -> list[Log]:
+    return [build(config["logger"]).open(folder, record)] if config["logger"] else []
+
+
+def _close(record: Record, context: Context) -> None:
+    for log in context.loggers:  # first, since a run that is recorded as finished is never redone
+        log.end(record)
+    record.write(context.folder)
+
+
 def _load(config: Config, record: Record, context: Context) -> Corpus:
     with context.stage("data"):
-        corpus, record.audit, is_new = load_corpus(config["dataset"])
+        corpus, record.audit = load_corpus(config["dataset"])
         splits = {"train": corpus.train, "val": corpus.val, "test": corpus.test}
         record.dataset, record.labels = corpus.name, list(corpus.labels)
         record.rows = {name: len(split) for name, split in splits.items()}
         record.fingerprints = {name: split.fingerprint for name, split in splits.items()}
     record.write(context.folder)
-    if is_new:
-        say(summary(record.audit))
     if config["threshold"] is not None and len(corpus.labels) != 2:
         raise UserError(
             f"A threshold needs two classes, and the data has {len(corpus.labels)}. "
@@ -134,7 +171,10 @@ def _score(
     if not (context.folder / HISTORY_FILE).exists():  # a model without epochs counts as one
         val = record.metrics["val"]
         row = {"epoch": 1, "val_loss": val["log_loss"], "seconds": record.seconds["fit"]}
-        write_history(context.folder, [row | {f"val_{name}": val[name] for name in METRICS}])
+        row |= {f"val_{name}": val[name] for name in METRICS}
+        write_history(context.folder, [row])
+        for log in context.loggers:
+            log.epoch(row)
 
 
 def _predict(model: Model, split: Split) -> Predictions:
@@ -151,5 +191,5 @@ def _scores(model: Model, part: Predictions, rows: Any = slice(None)) -> dict[st
 def _explain(error: Exception, folder: Path) -> str:
     if isinstance(error, UserError | OSError):
         return str(error)
-    write_text(folder / "traceback.txt", traceback.format_exc())
-    return f"{type(error).__name__}: {error} (see {folder / 'traceback.txt'})"
+    write_text(folder / _TRACEBACK_FILE, traceback.format_exc())
+    return f"{type(error).__name__}: {error} (see {folder / _TRACEBACK_FILE})"

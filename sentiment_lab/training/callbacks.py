@@ -47,18 +47,21 @@ class Epochs(Callback):
         row = logged | {"epoch": epoch, "seconds": now - self.started}
         self.started = now
         self.epochs.append(row)
-        if improved := best_epoch(self.epochs, metric) is row:
+        best = best_epoch(self.epochs, metric)
+        if improved := best is row:
             weights = module.state_dict()
             self.best_weights = {name: w.to("cpu", copy=True) for name, w in weights.items()}
         if trainer.is_global_zero:
             write_history(self.context.folder, self.epochs)
+            for log in self.context.loggers:
+                log.epoch(row)
             say(
                 f"epoch {epoch:>2}  train loss {row['train_loss']:.4f}  "
                 f"val loss {row['val_loss']:.4f}  val {metric} {row[f'val_{metric}']:.2%}  "
                 f"{row['seconds']:.1f} s{'  *' if improved else ''}"
             )
         if self.context.on_epoch:
-            self.context.on_epoch(epoch, row[f"val_{metric}"])
+            self.context.on_epoch(epoch, best[f"val_{metric}"])
 
     def on_fit_end(self, trainer: Trainer, module: LightningModule) -> None:
         if self.best_weights:

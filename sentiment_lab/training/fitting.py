@@ -1,6 +1,7 @@
-"""Running Lightning's Trainer: quietly, from the last checkpoint, and leaving the process as it was."""
+"""Running Lightning's Trainer: quietly, from the last checkpoint, and leaving no trace."""
 
 import logging
+import re
 import signal
 import threading
 import warnings
@@ -10,12 +11,14 @@ from functools import partial
 
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import ModelCheckpoint
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from torch.multiprocessing import ProcessRaisedException
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.history import HISTORY_FILE, read_history
 from sentiment_lab.training.callbacks import AtomicCheckpoints, Bar, Epochs, StopEarly, best_epoch
 from sentiment_lab.training.datamodule import SentimentData
-from sentiment_lab.training.learner import CHECKPOINT_FILE, Context
+from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Pruned
 from sentiment_lab.training.module import SentimentModule
 
 
@@ -43,13 +46,11 @@ def fit(
             )
         )
     with _tamed():
-        build_trainer(
-            trainer,
-            callbacks=callbacks,
-            plugins=[AtomicCheckpoints(), *(options.get("plugins") or [])],
-            logger=options.get("logger") is not False and list(context.loggers),
-            default_root_dir=context.folder,
-        ).fit(module, data, ckpt_path=checkpoint if checkpoint.exists() else None)
+        built = build_trainer(trainer, callbacks=callbacks, default_root_dir=context.folder)
+        try:
+            built.fit(module, data, ckpt_path=checkpoint if checkpoint.exists() else None)
+        except ProcessRaisedException as error:
+            raise _as_raised(error) from error
     if not (context.folder / HISTORY_FILE).exists():
         raise UserError(
             "Training ended before any validation, so no epoch can be chosen. "
@@ -64,15 +65,31 @@ def fit(
 
 def build_trainer(trainer: partial[Trainer], **ours: object) -> Trainer:
     options = trainer.keywords
-    if options.get("strategy", "auto") in ("auto", "ddp") and options.get("num_nodes", 1) == 1:
-        # "ddp" would start this whole command again in each process.
-        several = options.get("devices") != 1 or options.get("strategy") == "ddp"
-        ours["strategy"] = "ddp_spawn" if several else "auto"
+    strategy = str(options.get("strategy", "auto"))
+    if options.get("num_nodes", 1) != 1 or not (strategy == "auto" or strategy.startswith("ddp")):
+        raise UserError(
+            "A run trains on one machine, with trainer.strategy=auto or ddp. "
+            "To use more machines, spread a sweep's runs over them with hydra/launcher."
+        )
+    # Its own environment, or under Slurm Lightning would expect srun to have started each process.
+    plugins = [AtomicCheckpoints(), LightningEnvironment(), *(options.get("plugins") or [])]
+    ours |= {"plugins": plugins, "logger": options.get("logger") or False}
+    build = partial(trainer, enable_progress_bar=False, use_distributed_sampler=False, **ours)
     try:
         with _tamed():
-            return trainer(enable_progress_bar=False, use_distributed_sampler=False, **ours)
+            if strategy == "auto" and (built := build()).num_devices == 1:
+                return built
+            # Plain "ddp" would start this whole command again in each process.
+            return build(strategy=re.sub("^(auto|ddp)(?=$|_find)", "ddp_spawn", strategy))
     except Exception as error:  # Lightning refuses settings with many kinds of error
         raise UserError(f"Lightning refuses the trainer.* settings: {error}") from error
+
+
+def _as_raised(error: ProcessRaisedException) -> Exception:
+    """A spawned process passes on only the text of its traceback."""
+    kind, _, message = str(error).strip().rpartition("\n")[2].partition(": ")
+    known = {each.__name__: each for each in (UserError, Pruned, OSError)}
+    return known.get(kind.rpartition(".")[2], RuntimeError)(message or kind)
 
 
 @contextmanager

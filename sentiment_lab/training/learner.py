@@ -21,10 +21,15 @@ from sentiment_lab.terminal import say
 from sentiment_lab.text.stored import tokenize_cached
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
+from sentiment_lab.training.loggers import Log
 
 ClassWeights = Literal["balanced", "none"] | None
 
 CHECKPOINT_FILE = "resume.ckpt"  # a learner may keep one in its folder until the run has finished
+
+
+class Pruned(Exception):
+    """Ends a trial that has fallen behind the others."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +60,9 @@ class Context:
     folder: Path
     seed: int
     metric: Metric
-    loggers: Sequence[Any] = ()  # Lightning's
-    on_epoch: Callable[[int, float], None] | None = None  # gets the epoch, from 1, and its score
+    loggers: Sequence[Log] = ()
+    # Gets the epoch, from 1, and the best score so far. May raise `Pruned`.
+    on_epoch: Callable[[int, float], None] | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # the record's `training`
     seconds: dict[str, float] = field(default_factory=dict)
 

@@ -1,0 +1,2 @@
+# Event files in each run's folder: tensorboard --logdir outputs
+_target_: sentiment_lab.training.loggers.TensorBoard

@@ -1,0 +1,6 @@
+defaults:
+  - gru
+  - _self_
+
+space:
+  model: lstm

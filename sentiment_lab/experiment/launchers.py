@@ -1,0 +1,124 @@
+"""Hydra's launchers, each set up so that jobs side by side share the cores and the GPUs."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.plugins import Plugins
+from hydra.core.utils import JobReturn, env_override
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig
+
+from sentiment_lab.errors import UserError, import_extra
+from sentiment_lab.experiment.composing import Composer
+from sentiment_lab.experiment.config import escaped
+from sentiment_lab.experiment.overrides import quote
+from sentiment_lab.experiment.plan import Plan
+
+SCRATCH = ".launcher"  # within a plan's folder
+
+_EXTRAS = {  # option: its plugin, and the extra that installs it
+    "joblib": ("hydra_joblib_launcher", "joblib"),
+    "submitit_local": ("hydra_submitit_launcher", "slurm"),
+    "submitit_slurm": ("hydra_submitit_launcher", "slurm"),
+    "ray": ("hydra_ray_launcher", "ray"),
+}
+_THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_TRIALS_ON_A_CLUSTER = 4
+
+
+class Launcher:
+    """Making one checks its settings and starts nothing."""
+
+    def __init__(self, plan: Plan, folder: Path = Path()) -> None:
+        self.composer = Composer(plan.code)
+        self.config = _compose(self.composer, plan.launcher, folder / SCRATCH)
+        settings = self.config.hydra.launcher
+        self.kind = settings._target_.rpartition(".")[2].removesuffix("Launcher").lower()
+        self.gpus: list[str] = []  # a share for each worker, in turn
+        self.environment: dict[str, str] = {}
+        # From the whole plan and not from what is left of it: scores depend on the threads.
+        most = plan.search.parallel or plan.search.trials if plan.search else len(plan.jobs)
+        self.width = 1 if self.kind == "basic" else _TRIALS_ON_A_CLUSTER
+        if self.kind == "joblib":
+            self.gpus = gpu_shares(plan)
+            self._share_cores(settings.n_jobs, most)
+            settings.n_jobs, settings.batch_size = self.width, "1"
+        elif self.kind == "local":
+            self._share_cores(-1, most)
+        elif self.kind == "slurm":
+            self.environment = dict.fromkeys(_THREADS, str(settings.cpus_per_task or 1))
+        elif self.kind == "ray":  # which caps each job's threads by itself
+            self.environment = {"RAY_USAGE_STATS_ENABLED": "0"}
+
+    def launch(self, work: Callable[[int], None], positions: Sequence[int]) -> list[JobReturn]:
+        plugin = Plugins.instance().instantiate_launcher(
+            hydra_context=HydraContext(self.composer.loader, Callbacks()),
+            task_function=partial(_task, work, self.gpus if self.width > 1 else []),
+            config=self.config,
+        )
+        # submitit's local executor would start every job at once.
+        step = self.width if self.kind == "local" else len(positions)
+        words = [[f"job={position}"] for position in positions]
+        with env_override(self.environment):
+            batches = [plugin.launch(words[i : i + step], i) for i in range(0, len(words), step)]
+        return [result for batch in batches for result in batch]
+
+    def _share_cores(self, workers: int, most: int | None) -> None:
+        """A negative number of workers counts back from all cores, as in joblib."""
+        from joblib import cpu_count  # knows of affinity and of a container's quota
+
+        cores = cpu_count()
+        if workers == 0:
+            raise UserError("hydra.launcher.n_jobs=0 runs nothing. Use 1 or more, or -1 for all.")
+        if workers < 0:
+            workers = min(max(cores + 1 + workers, 1), len(self.gpus) or cores)
+        self.width = min(workers, most or workers)
+        threads = max(cores // self.width, 1)
+        if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+            threads = min(threads, int(allowed) or threads)
+        self.environment = dict.fromkeys(_THREADS, str(threads))
+
+
+def gpu_shares(plan: Plan) -> list[str]:
+    """The visible GPUs, in groups as large as a job needs. None if a job names its own."""
+    trainers = [job.config["trainer"] for job in plan.jobs if "trainer" in job.config]
+    needs = [each.get("devices") for each in trainers if each.get("accelerator") != "cpu"]
+    if not needs or not all(isinstance(need, int) and need > 0 for need in needs):
+        return []
+    import torch
+
+    count, size = torch.cuda.device_count(), max(needs)
+    named = os.environ.get("CUDA_VISIBLE_DEVICES")
+    gpus = named.split(",") if named else list(map(str, range(count)))
+    return [",".join(gpus[start : start + size]) for start in range(0, count - size + 1, size)]
+
+
+def _task(work: Callable[[int], None], gpus: Sequence[str], task: DictConfig) -> None:
+    if gpus:  # workers are numbered as they start, and CUDA ties each to its share for life
+        worker = int(multiprocessing.current_process().name.rpartition("-")[2])
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpus[(worker - 1) % len(gpus)]
+    work(task.job)
+
+
+def _compose(composer: Composer, words: Sequence[str], scratch: Path) -> DictConfig:
+    for word in words:
+        key, _, option = word.lstrip("+").partition("=")
+        if key != "hydra/launcher" and not key.startswith("hydra.launcher."):
+            raise UserError(
+                f"'{word}' is not supported: of Hydra's own settings, only hydra/launcher and "
+                "hydra.launcher.* are. To move the runs, set output_dir."
+            )
+        if key == "hydra/launcher" and option == "ray_aws":
+            raise UserError(
+                "ray_aws gives its jobs no shared folder. Start a cluster that has one, and use "
+                "hydra/launcher=ray hydra.launcher.ray.init.address=auto."
+            )
+        if key == "hydra/launcher" and option in _EXTRAS:
+            plugin, extra = _EXTRAS[option]
+            import_extra(f"hydra_plugins.{plugin}", extra)
+    folder = f"hydra.sweep.dir={quote(escaped(str(scratch)))}"
+    return composer.load("launch", [*words, folder], RunMode.MULTIRUN)
