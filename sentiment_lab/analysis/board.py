@@ -19,6 +19,7 @@ class Comparison:
     lead: float  # by how much the top row is better; negative if it is worse
     p_value: float  # corrected for the number of rows
     covers_seeds: bool
+    lopsided: bool  # even its best seed trails by more than the width of the top row's interval
 
 
 @dataclass

@@ -73,7 +73,7 @@ def setting_columns(block: Block) -> dict[str, list[str]]:
 def caption(block: Block) -> str:
     record, folds = block.record, block.ranked[0].configuration.seeds[0]
     unit = "" if block.metric == "log_loss" else " in %"
-    sizes = f"{record.rows['val']:,} validation and {record.rows.get('test', 0):,} test rows"
+    sizes = f"{record.rows['val']:,} val, {record.rows.get('test', 0):,} test rows"
     return f"{block.metric}{unit}, ranked on validation; {sizes}{' a fold' * (len(folds) > 1)}"
 
 

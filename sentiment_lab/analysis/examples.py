@@ -91,9 +91,10 @@ class Study:
 
     def suspects(self) -> list[Example]:
         """Texts to which every good model gives one other label, the surest first."""
-        least = np.min([subject.consensus for subject in self.good_subjects()], axis=0)
-        guess, sureness = least.argmax(axis=1), least.max(axis=1)
-        doubted = (guess != self._all.truth) & (sureness > 0.5)
+        opinions = np.array([subject.consensus for subject in self.good_subjects()])
+        mean = opinions.mean(axis=0)
+        guess, sureness = mean.argmax(axis=1), mean.max(axis=1)
+        doubted = (guess != self._all.truth) & (opinions.min(axis=0).max(axis=1) > 0.5)
         return [
             self._example(at, [(guess[at], sureness[at])])
             for at in _surest(doubted, sureness, self._all.ids, MOST_SUSPECTS)

@@ -119,12 +119,15 @@ def _rank(rivals: list[Configuration], metric: str, answers: Answers) -> list[Ro
     ]
     p_values = statistics.corrected([statistics.p_value(*pair) for pair in pairs])
     for rank, (row, (best, own), p) in enumerate(zip(others, pairs, p_values, strict=True), 2):
+        least_lead = min(goodness(metric, best.mean - score) for score in own.scores)
+        low, high = best.interval
         row.rank = rank
         row.comparison = Comparison(
             split="test" if own is row.test else "val",
             lead=goodness(metric, best.mean - own.mean),
             p_value=p,
             covers_seeds=top.covers_seeds(best) and row.covers_seeds(own),
+            lopsided=len(own.scores) > 1 and least_lead > high - low,
         )
     return rows
 

@@ -211,8 +211,9 @@ def _axis(title: str, **attributes: Any) -> dict[str, Any]:
 
 
 def _number_axis(title: str, values: list[float]) -> dict[str, Any]:
-    wide = bool(values) and 0 < 20 * min(values) < max(values)
-    return _axis(title, type="log", dtick="D2") if wide else _axis(title, type="linear")
+    if values and 0 < 20 * min(values) < max(values):
+        return _axis(title, type="log", dtick="D2", minorloglabels="complete", tickformat="~g")
+    return _axis(title, type="linear")
 
 
 def _score_format(metric: str) -> dict[str, str]:

@@ -7,7 +7,10 @@ from sentiment_lab.analysis.board import Block, Row
 from sentiment_lab.analysis.configurations import grouped
 from sentiment_lab.analysis.statistics import LEVEL
 
-_AHEAD, _LEVEL, _BEHIND = "is ahead of {}", "cannot be told apart from {}", "is behind {} on test"
+_AHEAD = "is ahead of {}"
+_UNPROVEN = "is far better than every seed of {} (too few seeds to prove it)"
+_LEVEL = "cannot be told apart from {}"
+_BEHIND = "is behind {} on test"
 _MOST_NAMED = 4
 _MOST_COMMANDS = 3
 
@@ -19,8 +22,8 @@ def verdict(block: Block) -> str:
     if not others:
         return f"{_named([top])} is the only configuration, so there is nothing to compare."
     findings = [
-        finding.format(_named(rows))
-        for finding in (_AHEAD, _LEVEL, _BEHIND)
+        finding.format(_named(rows, "or" if finding == _LEVEL else "and"))
+        for finding in (_AHEAD, _UNPROVEN, _LEVEL, _BEHIND)
         if (rows := [row for row in others if _finding(row) == finding])
     ]
     sentence = _listed(findings) if findings else "has the best validation score"
@@ -36,16 +39,19 @@ def seed_commands(block: Block) -> list[str]:
     """Sweeps that give three seeds to the best of the rows that have one and need more."""
     if all(map(_finding, block.ranked[1:])):
         return []
+    lacking = [row for row in block.ranked if not row.covers_seeds(row.reported)]
     commands = [
         tuple(word for word in shlex.split(run.record.command) if not word.startswith("seed="))
-        for row in block.ranked
-        if not row.covers_seeds(row.reported)
+        for row in lacking
         for run in row.configuration.seeds[0]
     ]
     lines = []
     for words in _merged(commands)[:_MOST_COMMANDS]:
         start = next((at for at, word in enumerate(words) if "=" in word), len(words))
         lines.append(shlex.join([*words[:start], "-m", *words[start:], "seed=1,2,3"]))
+    if len(lines) > 1 or len(lacking) < len(block.ranked):  # no one sweep shows all the rows
+        folders = {row.configuration.first.settings.get("output_dir", ".") for row in block.ranked}
+        lines.append(shlex.join(["python", "-m", "sentiment_lab", "compare", *sorted(folders)]))
     return lines
 
 
@@ -55,7 +61,7 @@ def _finding(row: Row) -> str | None:
     if against is None or not against.covers_seeds:
         return None
     if against.p_value >= LEVEL:
-        return _LEVEL
+        return _UNPROVEN if against.lopsided else _LEVEL
     return _AHEAD if against.lead > 0 else _BEHIND
 
 

@@ -55,7 +55,8 @@ def test_the_fullest_table_fits_80_columns(tmp_path, compare):
             record.metrics["test_unseen"] = {"accuracy": 0.712}
             record.write(run)
     out = compare().out
-    assert max(map(cell_len, out.splitlines())) <= 80
+    prose = [line for line in out.splitlines() if "python -m" not in line]  # commands stay whole
+    assert max(map(cell_len, prose)) <= 80
     assert "unseen" in out and "71.2" in out
     assert "model.name=transformer" in out
     assert "† One seed" in out and "seed=1,2,3" in out

@@ -61,6 +61,14 @@ def test_the_verdict_says_what_is_ahead_and_what_is_level(tmp_path):
     assert seed_commands(block) == []
 
 
+def test_a_poor_row_with_wild_seeds_is_not_called_level(tmp_path):
+    make_seeds(tmp_path, "cnn", 2.0)
+    for seed, skill in enumerate((-2, 0, 0.6)):
+        make_run(tmp_path, "gru", seed, skill)
+    sentence = "cnn is far better than every seed of gru (too few seeds to prove it)."
+    assert verdict(only_block(tmp_path)) == sentence
+
+
 def test_one_seed_gets_a_command_instead_of_a_winner(tmp_path):
     for model, skill in (("cnn", 2.5), ("gru", 0.5)):
         for embedding in ("glove", "random"):
@@ -70,7 +78,8 @@ def test_one_seed_gets_a_command_instead_of_a_winner(tmp_path):
     assert block.rows[-1].comparison.p_value < 0.001
     assert "ahead" not in verdict(block)
     assert seed_commands(block) == [
-        "python -m sentiment_lab -m model=cnn,gru embedding=glove,random seed=1,2,3"
+        "python -m sentiment_lab -m model=cnn,gru embedding=glove,random seed=1,2,3",
+        f"python -m sentiment_lab compare {tmp_path}",
     ]
 
 
