@@ -15,7 +15,10 @@ COMMANDS = {
     "audit": "describe and check a data set without training",
     "compare": "print the leaderboard of the runs under some folders",
     "report": "write that leaderboard, with plots and examples, as one HTML page",
-    "predict": "label new texts",
+    "predict": "label new texts, and explain the labels",
+    "evaluate": "score a saved model on another labelled file",
+    "export": "write a model as ONNX, to run without torch",
+    "serve": "answer over HTTP, with a page to try it on",
     "neighbors": "list the nearest words in a run's embedding",
 }
 

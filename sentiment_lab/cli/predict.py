@@ -1,11 +1,18 @@
-"""`predict RUN TEXT...`"""
+"""`predict RUN [TEXT...] [--input FILE] [--output FILE]`"""
 
 import argparse
-import json
+import os
 import sys
+from contextlib import suppress
+from io import BufferedIOBase
+from pathlib import Path
+from typing import cast
 
 from sentiment_lab.cli.loading import add_run_arguments, load_model
-from sentiment_lab.terminal import print_table
+from sentiment_lab.cli.reading import add_reading_arguments, reading_options
+from sentiment_lab.errors import UserError
+from sentiment_lab.files import atomic
+from sentiment_lab.terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,15 +20,68 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "texts", nargs="*", metavar="TEXT", help="else one per line of standard input"
     )
-    parser.add_argument("--format", choices=["table", "jsonl"], default="table")
+    parser.add_argument(
+        "--input", type=Path, metavar="FILE", help="any file or folder that training reads"
+    )
+    parser.add_argument(
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help=".csv, .jsonl, .parquet or .xlsx: the input's columns, and the answers",
+    )
+    parser.add_argument(
+        "--format", choices=["table", "jsonl", "csv"], help="of standard output (default: table)"
+    )
+    parser.add_argument(
+        "--explain", action="store_true", help="the words that push towards and against the label"
+    )
+    add_reading_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    model = load_model(arguments)
-    predictions = model.predict(arguments.texts or (line.rstrip("\r\n") for line in sys.stdin))
-    if arguments.format == "jsonl":
-        for prediction in predictions:
-            print(json.dumps(prediction, ensure_ascii=False))
-        return
-    rows = [[p["text"], p["label"], f"{p['probabilities'][p['label']]:.1%}"] for p in predictions]
-    print_table(["text", "label", "probability"], rows, left=2)
+    from sentiment_lab.cli.answers import PRINTERS
+    from sentiment_lab.inference import inputs
+    from sentiment_lab.inference.habits import Habits
+    from sentiment_lab.inference.labelling import Labelling
+    from sentiment_lab.inference.outputs import WRITERS
+
+    if arguments.texts and arguments.input:
+        raise UserError("Both texts and --input were given. Leave one of them out.")
+    if output := arguments.output:
+        _check_output(arguments, list(WRITERS))
+    model, options = load_model(arguments), reading_options(arguments)
+    if arguments.input:
+        source = inputs.from_file(arguments.input, options, arguments.text_column, Habits.of(model))
+    elif arguments.texts:
+        if os.path.isfile(arguments.texts[0]):  # noqa: PTH113 (Path raises on a long text)
+            say(f"To label what is in that file, and not its name: --input {arguments.texts[0]}")
+        source = inputs.from_texts(arguments.texts)
+    else:
+        if sys.stdin.isatty():
+            say("Type one text per line, and Ctrl-D to end.")
+        source = inputs.from_stream(cast(BufferedIOBase, sys.stdin.buffer), options)
+    labelling = Labelling(model, source, arguments.explain)
+    if output:
+        with atomic(output) as draft:
+            WRITERS[output.suffix.lower()](labelling, draft)
+        say(f"Saved in {output}")
+    else:
+        PRINTERS[arguments.format or "table"](labelling)
+
+
+def _check_output(arguments: argparse.Namespace, suffixes: list[str]) -> None:
+    output, suffix = arguments.output, arguments.output.suffix.lower()
+    if suffix not in suffixes or output.is_dir():
+        raise UserError(f"--output {output} must name a file that ends in {', '.join(suffixes)}.")
+    if arguments.format and suffix != f".{arguments.format}":
+        raise UserError(f"--format {arguments.format} contradicts {output}. Leave --format out.")
+    if output.exists() and _is_input(output, arguments.input):
+        raise UserError(f"--output {output} would overwrite the input. Choose another name.")
+
+
+def _is_input(file: Path, source: Path | None) -> bool:
+    with suppress(OSError):  # no such input, or a standard input that is no file
+        if source is None:
+            return os.path.samestat(file.stat(), os.fstat(sys.stdin.fileno()))
+        return file.samefile(source) or file.resolve().is_relative_to(source.resolve())
+    return False

@@ -1,15 +1,18 @@
 """A model as it ships: a classifier, its label names and its calibration."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import TypedDict  # before Python 3.12, pydantic reads only this one
 
+from sentiment_lab.data.batch import as_text
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import atomic, read_json, write_json
+from sentiment_lab.inference.explanation import Influence, weigh, word_spans
 from sentiment_lab.models.classifier import Classifier
 from sentiment_lab.parts import find_kind, kind_of
 from sentiment_lab.runs.scores import decide
@@ -25,36 +28,46 @@ class Prediction(TypedDict):
     text: str
     label: str
     probabilities: dict[str, float]
+    explanation: NotRequired[list[Influence]]
 
 
 @dataclass(frozen=True)
 class Model:
-    classifier: Classifier
+    classifier: Classifier = field(repr=False)
     labels: tuple[str, ...]
     temperature: float = 1.0
     threshold: float | None = None
+    folder: Path | None = None  # where it was loaded from
 
-    def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """`(texts, labels)`, calibrated."""
         logits = np.empty((len(texts), len(self.labels)))
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             block = slice(start, start + _TEXTS_AT_ONCE)
             logits[block] = self.classifier.logits(texts[block])
-        return softmax(logits / self.temperature)
+        return logits / self.temperature
 
-    def predict(self, texts: str | Iterable[str]) -> list[Prediction]:
-        """One prediction per text, in order."""
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        probabilities = self.probabilities(texts)
+    def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        return softmax(self.logits(texts))
+
+    def predict(self, texts: str | Iterable[str | None], explain: bool = False) -> list[Prediction]:
+        """One prediction for each text of a list or a Series, in order. Missing ones are blank."""
+        strings = _as_strings(texts)
+        probabilities = self.probabilities(strings)
         chosen = decide(probabilities, self.threshold).tolist()
-        return [
+        predictions: list[Prediction] = [
             {
                 "text": text,
                 "label": self.labels[label],
                 "probabilities": dict(zip(self.labels, row, strict=True)),
             }
-            for text, label, row in zip(texts, chosen, probabilities.tolist(), strict=True)
+            for text, label, row in zip(strings, chosen, probabilities.tolist(), strict=True)
         ]
+        if explain:
+            for prediction, text, label in zip(predictions, strings, chosen, strict=True):
+                spans = word_spans(self.classifier, text)
+                prediction["explanation"] = weigh(self.logits, text, spans, label)
+        return predictions
 
     def save(self, folder: Path) -> None:
         with atomic(folder) as draft:
@@ -79,12 +92,19 @@ class Model:
                     f"reads up to {FORMAT}. Upgrade sentiment_lab."
                 )
             saved = manifest["classifier"]
-            return cls(
+            model = cls(
                 find_kind(saved["kind"], allow_code).load(folder, saved["settings"], allow_code),
                 tuple(manifest["labels"]),
                 manifest["temperature"],
                 manifest["threshold"],
+                folder,
             )
+            # Parts that do not fit together should fail here, and not on some later text.
+            probe = model.probabilities(["a first text"])
+            if not (np.isfinite(probe).all() and model.temperature > 0):
+                raise ValueError("its answers are not probabilities")
+            decide(probe, model.threshold)
+            return model
         except UserError:
             raise
         except Exception as error:  # damage can surface as almost any error
@@ -97,3 +117,15 @@ class Model:
 def softmax(logits: NDArray[Any]) -> NDArray[Any]:
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)
+
+
+def _as_strings(texts: Any) -> list[str]:
+    if isinstance(texts, str | bytes):
+        return [as_text(texts)]
+    if isinstance(texts, Mapping) or getattr(texts, "ndim", 1) > 1:  # it would yield its keys
+        raise UserError(
+            f"predict takes a string, a list or a Series, and got a {type(texts).__name__}. "
+            "Pass the column of texts, as in predict(table['text'])."
+        )
+    # pandas' NA refuses to be compared, and is not worth importing pandas for.
+    return ["" if type(text).__name__ == "NAType" else as_text(text) for text in texts]

@@ -1,0 +1,73 @@
+"""Predictions on standard output, printed as they come."""
+
+import re
+import sys
+from collections.abc import Callable
+
+from rich.cells import cell_len, set_cell_size
+
+from sentiment_lab.inference.explanation import strongest
+from sentiment_lab.inference.labelling import Labelling
+from sentiment_lab.inference.model import Prediction
+from sentiment_lab.inference.outputs import json_line, print_csv
+from sentiment_lab.terminal import plain
+
+_SIDES = {1: ("towards", "green"), -1: ("against", "red")}
+
+
+def _print_table(labelling: Labelling) -> None:
+    """The text comes last, so that no column's width depends on rows that are still to come."""
+    labels = {label: plain(label) for label in ("label", *labelling.model.labels)}
+    width = max(map(cell_len, labels.values()))
+    cells = {label: set_cell_size(shown, width) for label, shown in labels.items()}
+    print(f"{cells['label']}  probability  text", flush=True)
+    for _, predictions in labelling:
+        for prediction in predictions:
+            label = prediction["label"]
+            start = f"{cells[label]}  {prediction['probabilities'][label]:>11.1%}  "
+            if labelling.explain:
+                _print_explained(start, prediction)
+            else:
+                print(start + plain(prediction["text"]))
+        sys.stdout.flush()
+
+
+def _print_explained(start: str, prediction: Prediction) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    text, explanation = prediction["text"], prediction["explanation"]
+    largest = max((abs(word["weight"]) for word in explanation), default=0)
+    lines, end = Text(start), 0
+    for word in explanation:
+        if abs(word["weight"]) > largest / 5:
+            colour = _SIDES[1 if word["weight"] > 0 else -1][1]
+            lines.append(plain(text[end : word["start"]]))
+            lines.append(
+                plain(word["word"]), "bold " * (abs(word["weight"]) > largest / 2) + colour
+            )
+            end = word["end"]
+    lines.append(plain(text[end:]))
+    for sign, (side, colour) in _SIDES.items():
+        if words := strongest(explanation, sign):
+            lines.append(f"\n{side:>{cell_len(start) - 2}}  ", colour).append(plain(words))
+    Console(soft_wrap=True, force_jupyter=False).print(lines)
+
+
+def _print_jsonl(labelling: Labelling) -> None:
+    for _, predictions in labelling:
+        print(end="".join(map(json_line, predictions)), flush=True)
+
+
+def _print_csv(labelling: Labelling) -> None:
+    def with_plain_breaks(text: str) -> str:  # csv quotes only the line ending that it writes
+        return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
+
+    print_csv(labelling, sys.stdout, "\n", plain if sys.stdout.isatty() else with_plain_breaks)
+
+
+PRINTERS: dict[str, Callable[[Labelling], None]] = {
+    "table": _print_table,
+    "jsonl": _print_jsonl,
+    "csv": _print_csv,
+}

@@ -1,0 +1,20 @@
+"""`serve RUN [--host H] [--port P]`"""
+
+import argparse
+
+from sentiment_lab.cli.loading import add_run_arguments, load_model
+from sentiment_lab.errors import import_extra
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_run_arguments(parser)
+    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine only")
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes a free one")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    for module in ("fastapi", "uvicorn"):
+        import_extra(module, "serve")
+    from sentiment_lab.inference.server import serve
+
+    serve(load_model(arguments), arguments.host, arguments.port)

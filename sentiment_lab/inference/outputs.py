@@ -1,0 +1,153 @@
+"""Labelled rows as CSV, JSON lines, Parquet or Excel. In each of them, text stays text."""
+
+import csv
+import json
+import math
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Any, TextIO
+
+from sentiment_lab.data.batch import as_text
+from sentiment_lab.data.names import as_number
+from sentiment_lab.errors import UserError, import_extra
+from sentiment_lab.inference.explanation import strongest
+from sentiment_lab.inference.inputs import Kinds, is_long_integer
+from sentiment_lab.inference.labelling import Labelling
+
+# What JSON may leave as it is, but a terminal obeys, a reader ends a line at, or UTF-8 cannot hold.
+_TO_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_text).encode
+_EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
+
+
+def json_line(value: Any) -> str:
+    try:
+        line = _encode(value)
+    except ValueError:  # JSON has no NaN, so it becomes null
+        line = _encode(
+            json.loads(json.dumps(value, default=as_text), parse_constant=lambda _: None)
+        )
+    return _TO_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n"
+
+
+def print_csv(
+    labelling: Labelling, file: TextIO, end: str = "\r\n", clean: Callable[[str], str] = str
+) -> None:
+    def cell(value: Any) -> Any:
+        if isinstance(value, int | float) and value == value:
+            return value
+        text = clean(as_text(value))
+        is_formula = text.startswith(("=", "+", "-", "@")) and as_number(text) is None
+        return f"'{text}" if is_formula else text
+
+    writer = csv.writer(file, lineterminator=end)
+    for columns in _sheet(labelling):
+        writer.writerows(zip(*(map(cell, column) for column in columns), strict=True))
+        file.flush()
+
+
+def _write_csv(labelling: Labelling, path: Path) -> None:
+    # Without the byte order mark, Excel reads Chinese as the system's own encoding.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        print_csv(labelling, file)
+
+
+def _write_jsonl(labelling: Labelling, path: Path) -> None:
+    header = labelling.header
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for columns in labelling.tables():
+            rows = zip(*columns, strict=True)
+            file.writelines(json_line(dict(zip(header, row, strict=True))) for row in rows)
+
+
+def _write_parquet(labelling: Labelling, path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def array(column: Any, kind: pa.DataType) -> pa.Array:
+        if not isinstance(column, list) and column.type == kind:
+            return column
+        values = column if isinstance(column, list) else column.to_pylist()
+        if kind == pa.string():
+            values = [None if value is None else as_text(value) for value in values]
+        return pa.array(values, kind)
+
+    kept = labelling.source.columns
+    word = {"word": pa.string(), "start": pa.int64(), "end": pa.int64(), "weight": pa.float64()}
+    types = [*map(_arrow_type, kept.values()), pa.string()]
+    types += [pa.float64()] * len(labelling.model.labels)
+    types += [pa.list_(pa.struct(word))] * labelling.explain
+    schema = pa.schema(zip(labelling.header, types, strict=True))
+    with pq.ParquetWriter(path, schema) as file:
+        for batch, predictions in labelling:
+            columns = [batch.columns.get(name, [None] * len(batch)) for name in kept]
+            columns += labelling.answers(predictions)
+            file.write_batch(pa.record_batch(list(map(array, columns, types)), schema=schema))
+
+
+def _arrow_type(kinds: Kinds) -> Any:
+    """A column of mixed or nested values is kept as text."""
+    import pyarrow as pa
+
+    kind = float if kinds == {int, float} else next(iter(kinds)) if len(kinds) == 1 else str
+    if isinstance(kind, pa.DataType):
+        return kind
+    names = {bool: "bool", int: "int64", float: "double", date: "date32", datetime: "timestamp[us]"}
+    return pa.type_for_alias(names.get(kind, "string"))
+
+
+def _write_excel(labelling: Labelling, path: Path) -> None:
+    xlsxwriter = import_extra("xlsxwriter", "excel")
+    _check_excel(labelling.source.rows or 0, _EXCEL_ROWS, "rows")
+    rows = (row for columns in _sheet(labelling) for row in zip(*columns, strict=True))
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True}
+        with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
+            sheet = book.add_worksheet("predictions")
+            sheet.freeze_panes(1, 0)
+            shown = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+            shown |= {time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+            styles = {kind: book.add_format({"num_format": code}) for kind, code in shown.items()}
+            for number, row in enumerate(rows):
+                _check_excel(number, _EXCEL_ROWS, "rows")
+                for column, value in enumerate(row):
+                    _write_cell(sheet, (number, column), value, styles)
+
+
+def _write_cell(sheet: Any, at: tuple[int, int], value: Any, styles: dict[type, Any]) -> None:
+    if type(value) in styles:
+        sheet.write_datetime(*at, value, styles[type(value)])
+    elif isinstance(value, int | float) and not is_long_integer(value) and math.isfinite(value):
+        sheet.write(*at, value)
+    elif text := as_text(value):
+        _check_excel(len(text), _EXCEL_CELL, f"characters in a cell (see row {at[0]:,})")
+        if text.startswith("<r>"):  # XlsxWriter would take the whole string for its own XML
+            sheet.write_rich_string(*at, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(*at, text)
+
+
+def _check_excel(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise UserError(f"Excel holds at most {limit:,} {what}. Write .csv or .parquet instead.")
+
+
+def _sheet(labelling: Labelling) -> Iterator[list[list[Any]]]:
+    """The header and then the tables, with explanations as people read them."""
+    yield [[name] for name in labelling.header]
+    for columns in labelling.tables():
+        if labelling.explain:
+            sides = ([strongest(words, 1), strongest(words, -1)] for words in columns[-1])
+            columns[-1] = ["; ".join(filter(None, both)) for both in sides]
+        yield columns
+
+
+WRITERS: dict[str, Callable[[Labelling, Path], None]] = {
+    ".csv": _write_csv,
+    ".jsonl": _write_jsonl,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_excel,
+}
