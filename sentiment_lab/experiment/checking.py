@@ -48,6 +48,8 @@ def _convert(node: Config, key: str, owner: Callable[..., Any], dotted: str) -> 
         if any(p.kind is p.VAR_KEYWORD for p in inspect.signature(owner).parameters.values()):
             return []
         return [f"{owner.__name__} has no setting {dotted}. {suggest(key, hints)}"]
+    if any(map(target_of, value if isinstance(value, list) else [value])):
+        return []  # objects yet to be built, such as trainer.callbacks
     try:
         converted = _adapter(owner, key).validate_python(value)
     except ValidationError as error:
