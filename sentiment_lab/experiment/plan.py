@@ -15,7 +15,7 @@ from sentiment_lab.experiment.checking import check
 from sentiment_lab.experiment.composing import GROUPS, Composed, Composer
 from sentiment_lab.experiment.config import Config, build, flatten
 from sentiment_lab.experiment.overrides import Override, command_line, is_path, parse
-from sentiment_lab.experiment.space import Point, Search, Space, read_search
+from sentiment_lab.experiment.space import Interval, Point, Search, Space, read_search
 from sentiment_lab.files import read_json, write_json
 from sentiment_lab.runs.record import RECORD_FILE, Record
 
@@ -137,6 +137,9 @@ class Planner:
         self._checked(map(space.overrides, points), keys)
         plain = self.composer.compose(space.overrides(choices[0]), self.saved).config
         search.score_test, defaults = plain["score_test"], flatten(plain) | plain["choices"]
+        for key, each in space.dimensions.items():
+            if isinstance(each, Interval) and not each.step and type(defaults.get(key)) is int:
+                raise UserError(f"'{key}' takes whole numbers. Write int(interval(LOW, HIGH)).")
         point = {key: each.nearest(defaults.get(key)) for key, each in space.dimensions.items()}
         return self.trial(space, point, 1)
 

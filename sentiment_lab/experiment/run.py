@@ -29,7 +29,6 @@ from sentiment_lab.training.calibration import fit_temperature
 from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Pruned, TrainingData
 from sentiment_lab.training.loggers import Log
 
-
 _TRACEBACK_FILE = "traceback.txt"
 
 

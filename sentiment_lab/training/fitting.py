@@ -5,7 +5,7 @@ import re
 import signal
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -31,7 +31,7 @@ def fit(
 ) -> None:
     """Leaves the best epoch's weights in the module."""
     checkpoint, options = context.folder / CHECKPOINT_FILE, trainer.keywords
-    callbacks: list[Callback] = [Epochs(context), *(options.get("callbacks") or [])]
+    callbacks: list[Callback] = [Epochs(context)]
     if options.get("enable_progress_bar", True):
         callbacks.append(Bar())
     if patience:
@@ -46,7 +46,7 @@ def fit(
             )
         )
     with _tamed():
-        built = build_trainer(trainer, callbacks=callbacks, default_root_dir=context.folder)
+        built = build_trainer(trainer, callbacks, default_root_dir=context.folder)
         try:
             built.fit(module, data, ckpt_path=checkpoint if checkpoint.exists() else None)
         except ProcessRaisedException as error:
@@ -63,7 +63,9 @@ def fit(
     context.seconds["fit"] = sum(epoch["seconds"] for epoch in epochs)
 
 
-def build_trainer(trainer: partial[Trainer], **ours: object) -> Trainer:
+def build_trainer(
+    trainer: partial[Trainer], callbacks: Sequence[Callback] = (), **ours: object
+) -> Trainer:
     options = trainer.keywords
     strategy = str(options.get("strategy", "auto"))
     if options.get("num_nodes", 1) != 1 or not (strategy == "auto" or strategy.startswith("ddp")):
@@ -71,16 +73,25 @@ def build_trainer(trainer: partial[Trainer], **ours: object) -> Trainer:
             "A run trains on one machine, with trainer.strategy=auto or ddp. "
             "To use more machines, spread a sweep's runs over them with hydra/launcher."
         )
-    # Its own environment, or under Slurm Lightning would expect srun to have started each process.
-    plugins = [AtomicCheckpoints(), LightningEnvironment(), *(options.get("plugins") or [])]
-    ours |= {"plugins": plugins, "logger": options.get("logger") or False}
-    build = partial(trainer, enable_progress_bar=False, use_distributed_sampler=False, **ours)
+
+    def build(strategy: str) -> Trainer:
+        # With its own environment, or under Slurm it would expect srun to start each process.
+        plugins = [AtomicCheckpoints(), LightningEnvironment(), *(options.get("plugins") or [])]
+        return trainer(
+            strategy=strategy,
+            callbacks=[*callbacks, *(options.get("callbacks") or [])],  # a copy, which it adds to
+            plugins=plugins,
+            enable_progress_bar=False,
+            use_distributed_sampler=False,
+            **{"logger": options.get("logger") or False} | ours,
+        )
+
     try:
         with _tamed():
-            if strategy == "auto" and (built := build()).num_devices == 1:
+            if strategy == "auto" and (built := build(strategy)).num_devices == 1:
                 return built
             # Plain "ddp" would start this whole command again in each process.
-            return build(strategy=re.sub("^(auto|ddp)(?=$|_find)", "ddp_spawn", strategy))
+            return build(re.sub("^(auto|ddp)(?=$|_find)", "ddp_spawn", strategy))
     except Exception as error:  # Lightning refuses settings with many kinds of error
         raise UserError(f"Lightning refuses the trainer.* settings: {error}") from error
 
