@@ -41,11 +41,15 @@ def start(plan: Plan) -> Path:
 def complete(plan: Plan, folder: Path, positions: Sequence[int]) -> None:
     """Run those jobs, and all that a search adds; then write the report."""
     launcher = Launcher(plan, folder)
-    carry_out(launcher, plan, folder, positions)
-    if search := plan.search:
-        for trials in rounds(plan, search, folder, search.parallel or launcher.width):
-            carry_out(launcher, plan, folder, trials)
-        score_winner(plan, search, folder)
+    gc.freeze()  # so that the collection after each job passes over all that is imported
+    try:
+        carry_out(launcher, plan, folder, positions)
+        if search := plan.search:
+            for trials in rounds(plan, search, folder, search.parallel or launcher.width):
+                carry_out(launcher, plan, folder, trials)
+            score_winner(plan, search, folder)
+    finally:
+        gc.unfreeze()
     if plan.is_sweep and any(r and r.status == "finished" for r in records(plan, folder)):
         from sentiment_lab.analysis.report import write_report
 
