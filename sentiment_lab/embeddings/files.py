@@ -63,7 +63,7 @@ def _parse(path: Path, word: str, numbers: Any) -> Any:
         )
     except ValueError as error:
         raise UserError(
-            f"In '{path}', the vector of '{word}' is not all finite numbers. Mend or remove its line."
+            f"In '{path}', the vector of '{word}' is not all finite numbers. Mend or remove it."
         ) from error
 
 
@@ -121,8 +121,9 @@ def _text_entries(
         word = line.partition(b" ")[0] if spaces == dim else line.rsplit(None, dim)[0]
         if spaces < dim or not dim or (spaces > dim and len(line.split()) < dim):
             raise UserError(
-                f"Line {number} of '{path}' has {_dimensions(line)} numbers, not {dim or 'a vector'}. "
-                "The file is cut short, or is not in the GloVe, word2vec or fastText .vec format."
+                f"Line {number} of '{path}' has {_dimensions(line)} numbers, not "
+                f"{dim or 'a vector'}. The file is cut short, or is not in the format of GloVe, "
+                "word2vec or fastText's .vec."
             )
         seen += 1
         yield word.decode(errors="replace"), line[len(word) :]

@@ -1,6 +1,5 @@
 """Word2Vec, trained with gensim on the training and unlabelled texts."""
 
-import os
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from sentiment_lab.embeddings.sources import Material, Pretrained
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, NonNegative, Positive, Seed
 from sentiment_lab.terminal import progress, say
+from sentiment_lab.text.threads import cores
 
 _TOKENS_TO_SEE = 10_000_000  # a small corpus needs more passes than a large one
 _TEXTS_AT_ONCE = 20_000
@@ -93,7 +93,7 @@ class Word2Vec(Pretrained):
                     alpha=self.lr,
                     epochs=epochs,
                     seed=self.seed,
-                    workers=min(os.cpu_count() or 1, 8),
+                    workers=cores(),
                     callbacks=[ticker],
                 )
         return {"words": pack_words(model.wv.index_to_key), "vectors": model.wv.vectors}

@@ -29,7 +29,7 @@ class RunSettings:
 
 def flatten(config: Config) -> dict[str, Any]:
     """The settings by dotted key, without the wiring."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, node in config.items():
         if name in ("choices", "learner"):
             continue

@@ -32,12 +32,15 @@ class CNN(nn.Module):
         self.padding, self.pooling = padding, pooling
         self.dropout = nn.Dropout(dropout)
         self.output_dim = len(kernel_sizes) * pooled_dim(pooling, num_filters)
+        if pooling == "max":
+            self.scoring_budget = 1 << 18  # a larger batch has fewer distinct words per token
 
     def forward(self, batch: Embedded) -> Tensor:
         features = [self._convolve(layer, batch) for layer in self.convolutions]
         return self.dropout(torch.cat(features, dim=1))
 
-    def _convolve(self, layer: nn.Conv1d, batch: Embedded) -> Tensor:
+    def _convolve(self, layer: nn.Module, batch: Embedded) -> Tensor:
+        assert isinstance(layer, nn.Conv1d)
         (width,), (stride,) = layer.kernel_size, layer.stride
         padding = width // 2 if self.padding is None else self.padding
         # A text shorter than the kernel still gets one window.

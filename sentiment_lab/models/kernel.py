@@ -52,4 +52,4 @@ class KernelClassifier(TokenClassifier):
 
 def mean_vectors(vectors: Floats, tokens: Tokens) -> Floats:
     sums = [sum_rows(vectors, block.ids, block.bounds) for block in tokens.blocks(1 << 13)]
-    return np.concatenate(sums) / tokens.lengths.clip(1)[:, None].astype(np.float32)
+    return np.divide(np.concatenate(sums), tokens.lengths.clip(1)[:, None], dtype=np.float32)

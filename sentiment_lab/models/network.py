@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -26,12 +27,14 @@ class Head:
                 "Set head.sigmoid=false."
             )
         sizes = [input_dim, *self.hidden_sizes]
-        layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU())]
+        layers = nn.Sequential()
+        for pair in pairwise(sizes):
+            layers.extend([nn.Linear(*pair), nn.ReLU()])
         layers.append(nn.Linear(sizes[-1], 1 if self.sigmoid else classes))
         if self.sigmoid:
             # Softmax over (0, z) is the sigmoid of z, and its cross-entropy is the binary one.
             layers.append(nn.ZeroPad1d((1, 0)))
-        return nn.Sequential(*layers)
+        return layers
 
 
 class EncoderNetwork(nn.Module):
@@ -40,7 +43,7 @@ class EncoderNetwork(nn.Module):
         vocabulary_size: int,
         classes: int,
         dim: int,
-        encoder: Callable[..., nn.Module],
+        encoder: Callable[..., Any],
         head: Head,
         vector_dropout: float = 0.0,
     ) -> None:

@@ -14,10 +14,10 @@ from sentiment_lab.cache import Arrays
 from sentiment_lab.models.classifier import Logits, TokenClassifier
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.parts import describe, restore
-from sentiment_lab.text.batching import Batcher
+from sentiment_lab.text.batching import Batcher, Rows
 from sentiment_lab.text.tokens import Tokens
 
-SCORING_BUDGET = 1 << 16  # padded tokens in a batch that needs no gradients
+_SCORING_BUDGET = 1 << 16  # padded tokens in a batch without gradients, unless the encoder says
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,15 @@ class NeuralClassifier(TokenClassifier):
     blueprint: Blueprint
     network: nn.Module
 
+    def scoring_batches(self, tokens: Tokens) -> list[Rows]:
+        encoder = getattr(self.network, "encoder", None)
+        return self.batcher.by_length(tokens, getattr(encoder, "scoring_budget", _SCORING_BUDGET))
+
     @torch.inference_mode()
     def token_logits(self, tokens: Tokens) -> Logits:
         device = next(self.network.eval().parameters()).device
         logits = np.empty((len(tokens), self.blueprint.classes), np.float32)
-        for rows in self.batcher.by_length(tokens, SCORING_BUDGET):
+        for rows in self.scoring_batches(tokens):
             inputs = (torch.from_numpy(part).to(device) for part in self.batcher.pad(tokens, rows))
             logits[rows] = self.network(*inputs).cpu().numpy()
         return logits

@@ -4,7 +4,7 @@ Padding is on the right, so a forward layer's states at real positions never see
 direction is a second forward layer that reads each text reversed within its own length.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -51,7 +51,7 @@ class Recurrent(nn.Module):
         # Pooling ignores order, so the backward states can stay reversed.
         return self.dropout(torch.cat([pool(self.pooling, s, batch.lengths) for s in states], 1))
 
-    def _read(self, layer: nn.ModuleList, batch: Embedded, mirror: Tensor) -> list[Tensor]:
+    def _read(self, layer: Any, batch: Embedded, mirror: Tensor) -> list[Tensor]:
         """The states `(batch, length, hidden)` of each direction, in its own reading order."""
         orders = [batch.index, batch.index.gather(1, mirror)][: self.directions]
         if self.layer_type is nn.GRU and batch.on_plain_cpu:

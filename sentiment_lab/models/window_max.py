@@ -7,6 +7,7 @@ has a gradient, so the backward pass touches nothing else.
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -35,9 +36,10 @@ class _WindowMax(torch.autograd.Function):
         for block in windows.split(max(_WINDOWS_AT_ONCE // windows.shape[1], 2)):
             bags = (block * width + torch.arange(width)).view(-1, width)
             answers = F.embedding_bag(bags, table, mode="sum").view(len(block), -1, filters)
-            value, where = max_over_time(answers) if learning else (answers.amax(dim=1), None)
-            best.append(value)
-            winners.append(where)
+            if learning:
+                value, where = max_over_time(answers)
+                winners.append(where)
+            best.append(value if learning else answers.amax(dim=1))
         if learning:
             words = windows[torch.arange(len(windows))[:, None], torch.cat(winners)]
             ctx.save_for_backward(rows, taps, words.permute(2, 1, 0).flatten(0, 1))
@@ -52,9 +54,16 @@ class _WindowMax(torch.autograd.Function):
         grad_taps = F.embedding_bag(words, rows, mode="sum", per_sample_weights=shares)
         grad_rows = None
         if ctx.needs_input_grad[0]:
-            ordered, order = words.flatten().sort(stable=True)
-            starts = torch.searchsorted(ordered, torch.arange(len(rows)))
+            order, starts = _by_row(words.flatten(), len(rows))
             grad_rows = F.embedding_bag(
                 order // texts, taps, starts, mode="sum", per_sample_weights=shares.flatten()[order]
             )
         return grad_rows, grad_taps.view(-1, filters, taps.shape[1]).permute(1, 2, 0), None
+
+
+def _by_row(words: Tensor, rows: int) -> tuple[Tensor, Tensor]:
+    """The positions of `words` grouped by value, and where each value's group starts."""
+    # NumPy sorts small integers by counting, several times faster than torch.
+    order = words.numpy().astype(np.min_scalar_type(rows)).argsort(kind="stable")
+    sizes = words.bincount(minlength=rows)
+    return torch.from_numpy(order), sizes.cumsum(0) - sizes

@@ -51,7 +51,7 @@ def read_predictions(run: Path, labels: tuple[str, ...]) -> dict[str, Prediction
     def positions(column: pa.ChunkedArray) -> NDArray[np.int64]:
         coded = column.combine_chunks()
         known = np.array([labels.index(name) for name in coded.dictionary.to_pylist()])
-        return known[np.from_dlpack(coded.indices)]
+        return known[np.from_dlpack(coded.indices).astype(int)]
 
     def numbers(column: pa.ChunkedArray) -> NDArray[Any]:
         return np.from_dlpack(column.combine_chunks())  # to_numpy would import pandas

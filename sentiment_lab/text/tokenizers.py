@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from sentiment_lab.errors import import_extra
 from sentiment_lab.parts import kind_of, restore
+from sentiment_lab.text.chunks import cut_at_whitespace
 from sentiment_lab.text.tokens import Tokens
 
 # Named tags only: in "<awful> film" or "a <b and c> d" the brackets hold the user's words.
@@ -36,7 +37,8 @@ _CHARACTER = regex.compile(rf"{_ENTITY}|\X")
 _HAN_RUN = regex.compile(r"(\p{Han}+)")
 _PUNCTUATION = regex.compile(r"[\p{P}$+<=>^`|~]+")
 # A variation selector, zero-width space or byte order mark makes one word look like two.
-_INVISIBLE = re.compile("[\\s\ufe0e\ufe0f\u200b\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile("[\\s\ufe0e\ufe0f\u200b\ufeff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")  # half a character, from a cut or undecodable text
 
 
 @dataclass
@@ -65,7 +67,7 @@ class Tokenizer:
         return words
 
     def words(self, texts: Sequence[str], spans: bool = False) -> Tokens:
-        pieces = Tokens.collect(self.clean(text).split() for text in texts).flat_map(self.split)
+        pieces = cut_at_whitespace(list(map(self.clean, texts))).flat_map(self.split)
         if spans:
             pieces = replace(pieces, spans=self._locate(pieces, texts))
         return pieces.flat_map(self.normalise)
@@ -74,6 +76,8 @@ class Tokenizer:
         """Keeps every character's position, so that spans hold for the original text."""
         if not self.markup and "<" in text:
             text = _MARKUP.sub(lambda tag: " " * len(tag[0]), text)
+        if not text.isascii():
+            text = _SURROGATE.sub(" ", text)
         if self.fold_chinese:
             text = _HAN_RUN.sub(lambda run: _simplify(run[0]), text)
         return text
@@ -143,7 +147,7 @@ class JiebaTokenizer(WordTokenizer):
 
     def split(self, chunk: str) -> list[str]:
         cut = import_extra("rjieba", "chinese").cut
-        pieces = []
+        pieces: list[str] = []
         for position, run in enumerate(_HAN_RUN.split(chunk)):
             pieces += cut(run) if position % 2 else super().split(run)
         return pieces

@@ -1,6 +1,5 @@
 """The tokens of many texts as flat integer arrays, so that work is done once per distinct word."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from sentiment_lab.text.threads import side_by_side
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,14 @@ class Tokens:
 
     @classmethod
     def collect(cls, texts: Iterable[Iterable[str]]) -> "Tokens":
+        words: list[str] = []
+        bounds = [0]
+        for own in texts:
+            words += own
+            bounds.append(len(words))
         numbering: defaultdict[str, int] = defaultdict(count().__next__)
-        ids, bounds = array("i"), array("q", [0])
-        for words in texts:
-            ids.fromlist(list(map(numbering.__getitem__, words)))
-            bounds.append(len(ids))
-        return cls(list(numbering), np.asarray(ids, np.int32), np.asarray(bounds, np.int64))
+        ids = np.fromiter(map(numbering.__getitem__, words), np.int32, len(words))
+        return cls(list(numbering), ids, np.array(bounds, np.int64))
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -49,17 +52,17 @@ class Tokens:
         return np.arange(len(self), dtype=np.int32).repeat(self.lengths)
 
     def select(self, texts: Sequence[int] | NDArray[Any]) -> "Tokens":
-        lengths = self.lengths[texts]
+        lengths = self.lengths.take(texts)
         bounds = np.concatenate([[0], lengths.cumsum()])
-        positions = (self.bounds[:-1][texts] - bounds[:-1]).repeat(lengths)
+        positions = (self.bounds.take(texts) - bounds[:-1]).repeat(lengths)
         positions += np.arange(len(positions))
         spans = None if self.spans is None else self.spans[positions]
-        return Tokens(self.words, self.ids[positions], bounds, spans)
+        return Tokens(self.words, self.ids.take(positions), bounds, spans)
 
     def blocks(self, size: int) -> Iterator["Tokens"]:
         """Consecutive whole texts, about `size` tokens at a time."""
         cuts = self.bounds.searchsorted(np.arange(size, len(self.ids), size))
-        for first, end in pairwise(sorted({0, *cuts.tolist(), len(self)})):
+        for first, end in pairwise([0, *sorted({*cuts.tolist(), len(self)})]):
             bounds = self.bounds[first : end + 1]
             yield Tokens(self.words, self.ids[bounds[0] : bounds[-1]], bounds - bounds[0])
 
@@ -72,10 +75,13 @@ class Tokens:
     def flat_map(self, rewrite: Callable[[str], Iterable[str]]) -> "Tokens":
         """Replace each token by any number of others, calling `rewrite` once per distinct word."""
         rewritten = Tokens.collect(map(rewrite, self.words))
-        ids, lengths = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
-        for block in self.blocks(1 << 17):  # keeps the temporary arrays in the processor's cache
+
+        def expand(block: Tokens) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
             pieces = rewritten.select(block.ids)
-            ids.append(pieces.ids)
-            lengths.append(np.diff(pieces.bounds[block.bounds]))
+            return pieces.ids, np.diff(pieces.bounds[block.bounds])
+
+        # In blocks, so that the temporary arrays stay in the processor's cache.
+        ids, lengths = zip(*side_by_side(expand, self.blocks(1 << 17)), strict=True)
+        bounds = np.concatenate([[0], *lengths]).cumsum()
         spans = None if self.spans is None else self.spans.repeat(rewritten.lengths[self.ids], 0)
-        return Tokens(rewritten.words, np.concatenate(ids), np.concatenate(lengths).cumsum(), spans)
+        return Tokens(rewritten.words, np.concatenate(ids), bounds, spans)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pytorch_lightning import LightningDataModule
 from torch import Tensor
 
-from sentiment_lab.models.neural import SCORING_BUDGET
+from sentiment_lab.models.neural import NeuralClassifier
 from sentiment_lab.text.batching import Batcher, Rows
 from sentiment_lab.text.tokens import Tokens
 
@@ -40,10 +40,11 @@ class Loader:
 
 class SentimentData(LightningDataModule):
     def __init__(
-        self, train: Examples, val: Examples, batcher: Batcher, batch_size: int, seed: int
+        self, train: Examples, val: Examples, model: NeuralClassifier, batch_size: int, seed: int
     ) -> None:
         super().__init__()
-        self.train, self.val, self.batcher = train, val, batcher
+        self.train, self.val, self.batcher = train, val, model.batcher
+        self.val_batches = model.scoring_batches(val.tokens)
         self.batch_size, self.seed = batch_size, seed
 
     def train_dataloader(self) -> Loader:
@@ -51,8 +52,7 @@ class SentimentData(LightningDataModule):
 
     def val_dataloader(self) -> Loader:
         """Every process scores all rows, so none is counted twice or left out."""
-        batches = self.batcher.by_length(self.val.tokens, SCORING_BUDGET)
-        return Loader(self.val, self.batcher, lambda: batches)
+        return Loader(self.val, self.batcher, lambda: self.val_batches)
 
     def _epoch_batches(self) -> list[Rows]:
         """The order follows from the seed and the epoch alone, so a resumed run repeats it."""

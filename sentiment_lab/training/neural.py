@@ -16,6 +16,7 @@ from sentiment_lab.text.stored import tokenize_cached
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import Vocabulary
+from sentiment_lab.training.allocator import reusing_memory
 from sentiment_lab.training.datamodule import Examples, SentimentData
 from sentiment_lab.training.fitting import build_trainer, fit
 from sentiment_lab.training.learner import (
@@ -64,15 +65,18 @@ class NeuralLearner:
             train = Examples(vocabulary.encode(tokens), data.train.labels)
             val = Examples(vocabulary.encode(val_tokens), data.val.labels)
         batcher = Batcher(self.max_length, self.keep)
+        classifier = NeuralClassifier(tokenizer, vocabulary, batcher, blueprint, network)
         weights = torch.tensor(data.class_weights(self.class_weights), dtype=torch.float32)
-        fit(
-            self.trainer,
-            SentimentModule(network, self.optimizer, weights, self.word_dropout, context.seed),
-            SentimentData(train, val, batcher, self.batch_size, context.seed),
-            self.early_stopping.patience,
-            context,
-        )
-        return NeuralClassifier(tokenizer, vocabulary, batcher, blueprint, network.float().cpu())
+        with reusing_memory():
+            fit(
+                self.trainer,
+                SentimentModule(network, self.optimizer, weights, self.word_dropout, context.seed),
+                SentimentData(train, val, classifier, self.batch_size, context.seed),
+                self.early_stopping.patience,
+                context,
+            )
+        network.float().cpu()
+        return classifier
 
     def _network(
         self, tokenizer: Tokenizer, tokens: Tokens, data: TrainingData, context: Context

@@ -1,0 +1,34 @@
+"""`make bench`: ours and the alternative, side by side. Run it with nothing else running."""
+
+import argparse
+import itertools
+import os
+import tempfile
+from pathlib import Path
+
+from benchmarks.measuring import print_markdown
+from benchmarks.training import HEADER, Bench
+
+PARTS = ("networks", "baseline", "startup", "vectors")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("data", nargs="*", help="such as dataset=tweets or dataset.path=FILE")
+    parser.add_argument("--size", type=int, help="training rows (default: all)")
+    parser.add_argument("--quick", action="store_true", help="a small corpus and short samples")
+    parser.add_argument("--only", nargs="+", choices=PARTS, help="some parts alone")
+    arguments = parser.parse_args()
+    data = arguments.data or ["dataset=rotten_tomatoes" if arguments.quick else "dataset=imdb"]
+    if size := arguments.size or (2000 if arguments.quick else None):
+        data.append(f"dataset.limit={size}")
+    parts = arguments.only or (PARTS[:-1] if arguments.quick else PARTS)  # GloVe is a download
+    print(f"{' '.join(data)}, {os.cpu_count()} cores\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["SENTIMENT_LAB_CACHE"] = str(Path(scratch, "cache"))
+        bench = Bench(data, Path(scratch), arguments.quick)
+        print_markdown(HEADER, itertools.chain(*(getattr(bench, part)() for part in parts)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""Training, labelling and starting up on one corpus, against plain PyTorch and fastText."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import sentiment_lab
+from benchmarks import plain
+from benchmarks.measuring import IMPORT_TORCH, OURS, Finished, median_seconds, run
+from sentiment_lab.data.corpus import Corpus
+from sentiment_lab.embeddings.files import read_vectors
+from sentiment_lab.embeddings.published import GloVe
+from sentiment_lab.experiment.config import build
+from sentiment_lab.experiment.plan import make_plan
+from sentiment_lab.runs.history import read_history
+from sentiment_lab.runs.record import Record, find_runs
+
+Row = tuple[str, str, str, str, str]
+HEADER = ("Work", "Ours", "Against", "Theirs", "Times as fast")
+
+_SHARED = (
+    f"batch_size={plain.BATCH}",
+    f"max_length={plain.MAX_LENGTH}",
+    f"embedding.dim={plain.DIM}",
+    "trainer.max_epochs=1",
+    "trainer.accelerator=cpu",
+    "score_test=false",
+)
+_RECURRENT = (f"model.hidden_size={plain.HIDDEN}", "model.pooling=last")
+_NETWORKS = {
+    "cnn": (f"model.kernel_sizes={list(plain.WIDTHS)}", f"model.num_filters={plain.FILTERS}"),
+    "gru": _RECURRENT,
+    "lstm": _RECURRENT,
+}
+
+
+@dataclass
+class Bench:
+    data: list[str]  # overrides that choose the corpus
+    scratch: Path
+    quick: bool
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return build(make_plan([*self.data, "model=nbsvm"], False).jobs[0].config["dataset"]).load()
+
+    @cached_property
+    def rows_file(self) -> Path:
+        rows = {}
+        for name, split in (("train", self.corpus.train), ("test", self.corpus.test)):
+            rows |= {name: split.texts, f"{name}_labels": split.labels.tolist()}
+        (self.scratch / "rows.json").write_text(json.dumps(rows))
+        return self.scratch / "rows.json"
+
+    def networks(self) -> Iterator[Row]:
+        """Our epoch includes its validation; the plain one has none."""
+        for name, settings in _NETWORKS.items():
+            command, (folder,) = self._train(f"model={name}", *_SHARED, *settings)
+            model = sentiment_lab.load(folder)
+            lengths = model.classifier.encode(self.corpus.train.texts).lengths
+            ours = lengths.clip(1, plain.MAX_LENGTH).sum() / read_history(folder)[0]["seconds"]
+            theirs = self._alternative("plain", name, self.rows_file, 5 if self.quick else 30)[1]
+            rate = theirs["tokens_per_second"]
+            yield (
+                f"{name.upper()} epoch",
+                f"{ours / 1e3:,.0f}k tokens/s, {command.peak_gb:.1f} GB",
+                "plain PyTorch",
+                f"{rate / 1e3:,.1f}k tokens/s",
+                f"{ours / rate:.1f}",
+            )
+            if name == "cnn":
+                yield self._labelling("CNN", folder, "plain PyTorch", theirs["labelling_seconds"])
+
+    def baseline(self) -> Iterator[Row]:
+        command, (folder,) = self._train("model=nbsvm")
+        other, theirs = self._alternative("fasttext_run", self.rows_file)
+        accuracy = Record.read(folder).metrics["test"]["accuracy"]
+        yield (
+            "NBSVM, whole command, cold cache",
+            f"{command.seconds:.1f} s, {accuracy:.1%}, {command.peak_gb:.1f} GB",
+            "fastText",
+            f"{other.seconds:.1f} s, {theirs['accuracy']:.1%}",
+            f"{other.seconds / command.seconds:.1f}",
+        )
+        yield self._labelling("NBSVM", folder, "fastText", theirs["labelling_seconds"])
+
+    def startup(self) -> Iterator[Row]:
+        _, runs = self._train("-m", "model=cnn,nbsvm", "seed=1,2", "trainer.max_steps=5")
+        first, second = (
+            sum(Record.read(folder).seconds[stage] for stage in ("data", "prepare"))
+            for folder in runs[:2]
+        )
+        yield _row("Second job of a sweep: data preparation", second, "the first job", first)
+        repeats = 1 if self.quick else 5
+        reference = median_seconds(lambda: run(*IMPORT_TORCH), repeats)
+        for work, words in {
+            "`--help`": ["--help"],
+            f"`compare`, {len(runs)} runs": ["compare", runs[0].parent],
+            "`predict`, one sentence, CNN": ["predict", runs[0], "a fine film"],
+            "`predict`, one sentence, NBSVM": ["predict", runs[-1], "a fine film"],
+        }.items():
+            seconds = median_seconds(lambda words=words: run(*OURS, *words), repeats)
+            yield _row(work, seconds, "`import torch`", reference)
+
+    def vectors(self) -> Iterator[Row]:
+        from gensim.models import KeyedVectors
+
+        path, loaded = GloVe().default_file(), []
+        theirs = median_seconds(
+            lambda: loaded.append(KeyedVectors.load_word2vec_format(path, no_header=True)), 1
+        )
+        words = loaded[0].index_to_key
+        read_vectors(path, words)
+        ours = median_seconds(lambda: read_vectors(path, words), 3)
+        yield _row(f"GloVe's {len(words):,} words, a second time", ours, "gensim", theirs)
+
+    def _train(self, *overrides: str) -> tuple[Finished, list[Path]]:
+        """The real command, with a cold cache."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        words = [*overrides, *self.data, f"output_dir={folder}"]
+        return run(*OURS, *words, SENTIMENT_LAB_CACHE=str(folder / "cache")), find_runs(folder)
+
+    def _alternative(self, module: str, *arguments: object) -> tuple[Finished, dict[str, float]]:
+        finished = run(sys.executable, "-m", f"benchmarks.{module}", *arguments)
+        return finished, json.loads(finished.output)
+
+    def _labelling(self, name: str, folder: Path, other: str, theirs: float) -> Row:
+        model, texts = sentiment_lab.load(folder), self.corpus.test.texts
+        ours = median_seconds(lambda: model.predict(texts), 1 if self.quick else 3)
+        return _row(f"Labelling {len(texts):,} raw texts, {name}", ours, other, theirs)
+
+
+def _row(work: str, ours: float, other: str, theirs: float) -> Row:
+    return work, f"{ours:.2f} s", other, f"{theirs:.2f} s", f"{theirs / ours:.1f}"

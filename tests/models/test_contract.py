@@ -1,0 +1,100 @@
+"""What every model must do. A new YAML file in conf/model joins these tests by existing."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from reviews import CUES, ODD_TEXTS, make_reviews, options, write_csv
+
+import sentiment_lab
+from sentiment_lab.runs.predictions import read_predictions
+from sentiment_lab.runs.record import Record
+
+VARIANTS = [
+    "model=cnn model.pooling=max_mean model.stride=2 model.padding=0",
+    "model=cnn model.kernel_sizes=[2,5] model.stride=3 model.padding=0 head.sigmoid=true",
+    "model=gru model.num_layers=2 model.pooling=last head.hidden_sizes=[8]",
+    "model=lstm model.num_layers=2 model.bidirectional=false model.pooling=max",
+    "model=mlp model.pooling=flatten max_length=12 optimizer.lazy=false",
+]
+MODELS = [f"model={name}" for name in options("model")]
+HAN = dict(
+    zip(
+        sorted({w for t, _ in make_reviews(99) for w in t.split()}),
+        "的一是在不了有和人这中大为上个国我以要他时来用们生",
+        strict=True,
+    )
+)
+
+
+@pytest.fixture(params=MODELS + VARIANTS)
+def run(request, trained):
+    return trained(*request.param.split())
+
+
+def test_learns_a_small_corpus(run):
+    assert Record.read(run).metrics["test"]["accuracy"] >= 0.9
+
+
+def test_a_text_scores_the_same_alone_and_in_any_batch(run):
+    model = sentiment_lab.load(run)
+    texts = ["great room", *ODD_TEXTS, "the bed was dull " * 125]
+    texts += [text for text, _ in make_reviews(8, seed=5)]
+    alone = np.concatenate([model.probabilities([text]) for text in texts])
+    np.testing.assert_allclose(model.probabilities(texts), alone, atol=1e-5)
+    np.testing.assert_allclose(model.probabilities(texts[::-1]), alone[::-1], atol=1e-5)
+
+
+def test_odd_texts_each_get_a_prediction(run):
+    model = sentiment_lab.load(run)
+    predictions = model.predict(ODD_TEXTS)
+    assert [each["text"] for each in predictions] == ODD_TEXTS
+    for each in predictions:
+        assert each["label"] in ("negative", "positive")
+        assert sum(each["probabilities"].values()) == pytest.approx(1)
+    assert model.predict([]) == []
+
+
+def test_nothing_is_pickled_or_left_over(run):
+    kinds = {path.suffix for path in (run / "model").iterdir()}
+    assert kinds == {".json", ".safetensors"}
+    assert not list(run.glob("*.ckpt"))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_one_seed_gives_one_result(model, trained):
+    first, again = (
+        read_predictions(trained(model, *words), ("negative", "positive"))["test"]
+        for words in ([], ["seed=0"])
+    )
+    np.testing.assert_array_equal(first.probabilities, again.probabilities)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_learns_three_classes_in_chinese(model, tmp_path):
+    han = HAN | dict(zip(CUES["neutral"], "平常般普通", strict=True))
+    reviews = [("".join(map(han.get, text.split())), label) for text, label in make_reviews(600, 3)]
+    path = write_csv(tmp_path / "zh.csv", reviews)
+    record = Record.read(
+        sentiment_lab.train([model, f"dataset.path={path}", f"output_dir={tmp_path}"])
+    )
+    assert record.labels == ["negative", "neutral", "positive"]
+    assert record.metrics["test"]["accuracy"] >= 0.9
+
+
+def test_every_model_reloads_in_a_new_process_from_a_moved_folder(trained, tmp_path):
+    texts = [*ODD_TEXTS, "lovely clean room"]
+    runs = [trained(*words.split()) for words in MODELS + VARIANTS]
+    moved = [shutil.copytree(run, tmp_path / str(number)) for number, run in enumerate(runs)]
+    script = (
+        "import json, sys, sentiment_lab; texts = json.load(sys.stdin); "
+        "print(json.dumps([sentiment_lab.load(run).predict(texts) for run in sys.argv[1:]])); "
+        "assert not {'pytorch_lightning', 'hydra', 'sklearn'} & set(sys.modules)"
+    )
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, *moved], input=json.dumps(texts), text=True
+    )
+    assert json.loads(output) == [sentiment_lab.load(run).predict(texts) for run in runs]

@@ -1,0 +1,90 @@
+"""Each fast formulation against torch's own layer, in outputs and gradients."""
+
+import pytest
+import torch
+from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from sentiment_lab.models.cnn import CNN
+from sentiment_lab.models.embedded import Embedded, mask_of
+from sentiment_lab.models.network import Head
+from sentiment_lab.models.recurrent import GRU, LSTM
+
+DIM = 5
+
+
+@pytest.fixture(params=[[9, 1, 4, 9, 2], [1], [300] * 20 + [7]], ids=["mixed", "one", "long"])
+def batch(request):
+    torch.manual_seed(0)
+    lengths = torch.tensor(request.param)
+    index = torch.randint(1, 12, (len(lengths), max(request.param)))
+    rows = torch.randn(12, DIM, dtype=torch.float64)
+    rows[0] = 0
+    return Embedded(rows.requires_grad_(), index * mask_of(lengths, index.shape[1]), lengths)
+
+
+def assert_same(ours, reference, batch, our_weights, reference_weights):
+    torch.testing.assert_close(ours, reference)
+    direction = torch.randn_like(ours)
+    rows, *weights = torch.autograd.grad(ours, [batch.rows, *our_weights], direction)
+    rows_too, *weights_too = torch.autograd.grad(
+        reference, [batch.rows, *reference_weights], direction
+    )
+    torch.testing.assert_close([rows[1:], *weights], [rows_too[1:], *weights_too])
+
+
+@pytest.mark.parametrize("pooling", ["max", "mean"])
+@pytest.mark.parametrize(("stride", "padding"), [(1, None), (1, 0), (2, 1), (3, 4)])
+def test_cnn_equals_conv1d_on_each_text_alone(batch, stride, padding, pooling):
+    cnn = CNN(DIM, [1, 4, 5], 3, stride, padding, pooling).double()
+
+    def alone(layer, vectors):
+        width = layer.kernel_size[0]
+        zeros = width // 2 if padding is None else padding
+        padded = nn.functional.pad(vectors.T, (zeros, max(zeros, width - zeros - len(vectors))))
+        answers = layer(padded).relu()
+        return answers.max(dim=1).values if pooling == "max" else answers.mean(dim=1)
+
+    reference = torch.stack(
+        [
+            torch.cat([alone(layer, vectors[:length]) for layer in cnn.convolutions])
+            for vectors, length in zip(batch.vectors, batch.lengths, strict=True)
+        ]
+    )
+    with torch.no_grad():
+        torch.testing.assert_close(cnn(batch), reference)
+    assert_same(cnn(batch), reference, batch, cnn.parameters(), cnn.parameters())
+
+
+@pytest.mark.parametrize("kind", [GRU, LSTM])
+@pytest.mark.parametrize("pooling", ["last", "max", "mean"])
+@pytest.mark.parametrize(("layers", "bidirectional"), [(1, True), (1, False), (2, True)])
+def test_recurrent_equals_the_packed_layer(batch, kind, layers, bidirectional, pooling):
+    ours = kind(DIM, 4, layers, bidirectional, pooling).double()
+    theirs = kind.layer_type(DIM, 4, layers, batch_first=True, bidirectional=bidirectional).double()
+    nn.utils.vector_to_parameters(
+        nn.utils.parameters_to_vector(ours.parameters()), theirs.parameters()
+    )
+    packed, final = theirs(pack_padded_sequence(batch.vectors, batch.lengths, True, False))
+    states = pad_packed_sequence(packed, batch_first=True)[0]
+    reference = {
+        "last": torch.cat(list((final[0] if kind is LSTM else final)[-ours.directions :]), dim=1),
+        "max": states.masked_fill(~batch.mask[..., None], -torch.inf).max(dim=1).values,
+        "mean": states.sum(dim=1) / batch.lengths[:, None],
+    }[pooling]
+    with torch.no_grad():
+        torch.testing.assert_close(ours(batch), reference)
+    assert_same(ours(batch), reference, batch, ours.parameters(), theirs.parameters())
+
+
+@pytest.mark.parametrize("encoder", [CNN(DIM, [2, 3], 3), GRU(DIM, 4, 2), LSTM(DIM, 4, 2)])
+def test_the_layers_that_gpus_and_export_use_agree_with_the_fast_path(batch, encoder, monkeypatch):
+    fast = encoder.double()(batch)
+    monkeypatch.setattr(Embedded, "on_plain_cpu", False)
+    assert_same(fast, encoder(batch), batch, encoder.parameters(), encoder.parameters())
+
+
+def test_a_sigmoid_head_has_the_binary_cross_entropy():
+    head, features, labels = Head(sigmoid=True).build(3, 2), torch.randn(6, 3), torch.arange(6) % 2
+    binary = nn.functional.binary_cross_entropy_with_logits(head[0](features)[:, 0], labels.float())
+    torch.testing.assert_close(nn.functional.cross_entropy(head(features), labels), binary)

@@ -1,0 +1,148 @@
+"""The contract of every tokenizer, then what is particular to each."""
+
+import json
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reviews import make_reviews, options
+
+from sentiment_lab.errors import UserError
+from sentiment_lab.experiment.config import build
+from sentiment_lab.experiment.plan import make_plan
+from sentiment_lab.text.lemma import LemmaTokenizer
+from sentiment_lab.text.subword import SubwordTokenizer
+from sentiment_lab.text.tokenizers import (
+    CharTokenizer,
+    JiebaTokenizer,
+    Tokenizer,
+    WhitespaceTokenizer,
+    WordTokenizer,
+)
+
+TRAINING = [text for text, _ in make_reviews(200)] + ["machine learning 房间很干净 café"] * 20
+PIECES = [
+    "machine",
+    " ",
+    "learning",
+    "<br />",
+    "&amp;",
+    "房间",
+    "é",
+    "e\u0301",
+    "👍🏽",
+    "\n",
+    "\ud800",
+]
+TEXTS = st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=5)).map("".join), max_size=4)
+QUICK = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+
+
+@pytest.fixture(scope="module", params=options("tokenizer"))
+def tokenizer(request):
+    config = make_plan([f"tokenizer={request.param}", "model=nbsvm"], False).jobs[0].config
+    return build(config["tokenizer"]).fit(TRAINING)
+
+
+def cut(tokenizer, text):
+    return next(iter(tokenizer([text])))
+
+
+@QUICK
+@given(TEXTS)
+def test_a_text_is_cut_the_same_alone_in_a_batch_and_after_saving(tokenizer, texts):
+    reloaded = Tokenizer.from_json(json.loads(json.dumps(tokenizer.to_json())))
+    assert list(tokenizer(texts)) == [cut(reloaded, text) for text in texts]
+
+
+@QUICK
+@given(TEXTS)
+def test_tokens_are_visible_and_their_spans_lie_in_order(tokenizer, texts):
+    tokens = tokenizer(texts, spans=True)
+    assert list(tokens) == list(tokenizer(texts))
+    assert all(word.split() == [word] and word.encode() for word in tokens.words)
+    for row, text in enumerate(texts):
+        spans = tokens.select([row]).spans.tolist()
+        assert spans == sorted(spans)
+        assert all(0 <= start < end <= len(text) for start, end in spans)
+
+
+@pytest.mark.parametrize("text", ["Café naïve", "한국어 좋아요", "がんばって", "Tiếng Việt", "ज़रूर"])
+def test_composed_and_decomposed_forms_are_cut_alike(tokenizer, text):
+    composed, decomposed = (unicodedata.normalize(form, text) for form in ("NFC", "NFD"))
+    assert cut(tokenizer, composed) == cut(tokenizer, decomposed)
+
+
+@pytest.mark.parametrize("name", options("tokenizer"))
+def test_a_saved_model_keeps_its_tokenizer(name, trained, cli):
+    run = trained("model=nbsvm", f"tokenizer={name}")
+    answer = cli("predict", run, "superb friendly lovely", "dirty awful rude", "--format", "jsonl")
+    assert [json.loads(line)["label"] for line in answer.out.splitlines()] == [
+        "positive",
+        "negative",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Isn’t it GREAT?!", "isn't it great ? !"),
+        ("one<br /><BR>two <a href='x'>three</a>", "one two three"),
+        ("a <terrible> film <3", "a < terrible > film < 3"),
+        ("fish &amp; chips don&#39;t &lt;3", "fish & chips don't < 3"),
+        ("wow😀😀👍🏽❤️", "wow 😀 😀 👍🏽 ❤"),
+        ("WiFi很好，ＯＫ", "wifi 很 好 , ok"),
+        ("すごいラーメン", "す ご い ラ ー メ ン"),
+        ("बहुत अच्छा", "बहुत अच्छा"),
+        ("ดีมาก", "ดี ม า ก"),
+        ("see http://t.co/a1 @united", "see http://t.co/a1 @ united"),
+    ],
+)
+def test_words(text, expected):
+    assert cut(WordTokenizer(), text) == expected.split()
+
+
+def test_spans_point_into_the_original_text():
+    text = "<b>Ｇood</b> &amp; cafe\u0301 好"
+    spans = WordTokenizer()([text], spans=True).spans
+    assert [text[start:end] for start, end in spans] == ["Ｇood", "&amp;", "cafe\u0301", "好"]
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "text", "expected"),
+    [
+        (WordTokenizer(punctuation=False), "It's fine, really! 😀", "its fine really 😀"),
+        (WordTokenizer(lowercase=False, markup=True), "A<br>", "A < br >"),
+        (WordTokenizer(stop_words=["the"]), "The end", "end"),
+        (WordTokenizer(fold_chinese=True), "房間很乾淨", "房 间 很 干 净"),
+        (WhitespaceTokenizer(), "Good, really\tgood", "good, really good"),
+        (CharTokenizer(), "e\u0301a ดี", "é a ดี"),
+        (JiebaTokenizer(), "酒店房间WiFi", "酒店 房间 wifi"),
+        (LemmaTokenizer(phrases=False).fit([]), "Mice were running", "mouse be run"),
+    ],
+)
+def test_settings(tokenizer, text, expected):
+    assert cut(tokenizer, text) == expected.split()
+
+
+def test_phrases_join_within_one_text_only():
+    lemmas = LemmaTokenizer().fit([*TRAINING[:200], *["ice cream"] * 20, *["ha ha ha"] * 20])
+    assert list(lemmas(["ice creams here", "ice", "cream", "ha ha ha"])) == [
+        ["ice_cream", "here"],
+        ["ice"],
+        ["cream"],
+        cut(lemmas, "ha ha") + cut(lemmas, "ha"),
+    ]
+    assert lemmas(["an Ice creams"], spans=True).spans.tolist() == [[0, 2], [3, 13]]
+
+
+def test_an_unknown_language_names_the_setting():
+    with pytest.raises(UserError, match=r"tokenizer\.language=xx"):
+        LemmaTokenizer(language="xx").fit(["word"])
+
+
+def test_subwords_cut_an_unseen_word_into_known_pieces():
+    pieces = cut(SubwordTokenizer().fit(TRAINING), "greatly")
+    assert pieces[0] == "▁great"
+    assert "".join(pieces) == "▁greatly"

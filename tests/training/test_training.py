@@ -1,0 +1,196 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from reviews import make_reviews, write_csv
+from sklearn import metrics
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+
+import sentiment_lab
+from sentiment_lab.data.dataset import Dataset
+from sentiment_lab.inference.model import softmax
+from sentiment_lab.runs.history import read_history
+from sentiment_lab.runs.record import Record, find_runs
+from sentiment_lab.runs.scores import score
+from sentiment_lab.training.calibration import fit_temperature
+from sentiment_lab.training.module import SentimentModule
+from sentiment_lab.training.optimizers import LazyAdam
+
+
+@pytest.fixture
+def train(tmp_path):
+    def run(reviews, *words):
+        path = write_csv(tmp_path / "reviews.csv", reviews)
+        return sentiment_lab.train([f"dataset.path={path}", f"output_dir={tmp_path}", *words])
+
+    return run
+
+
+def test_the_best_epoch_is_saved_and_scored(train, monkeypatch):
+    step = SentimentModule.training_step
+
+    def misled_after_epoch_two(self, batch):
+        ids, lengths, labels = batch
+        return step(self, (ids, lengths, labels if self.current_epoch < 2 else 1 - labels))
+
+    monkeypatch.setattr(SentimentModule, "training_step", misled_after_epoch_two)
+    words = ("trainer.max_epochs=6", "optimizer.schedule=constant", "optimizer.lr=0.02")
+    run = train(make_reviews(400), "batch_size=16", *words)
+    record, epochs = Record.read(run), read_history(run)
+    assert (record.training["best_epoch"], len(epochs)) == (2, 6)
+    assert epochs[-1]["val_accuracy"] < 0.5 < record.metrics["val"]["accuracy"]
+    assert record.metrics["val"]["accuracy"] == pytest.approx(epochs[1]["val_accuracy"])
+
+
+def test_training_stops_early(trained):
+    run = trained("optimizer.lr=1e-12", "trainer.max_epochs=30", "early_stopping.patience=2")
+    assert len(read_history(run)) == 3
+
+
+def test_a_nan_loss_fails_the_run_and_is_never_ranked(cli, reviews_csv, tmp_path):
+    answer = cli("-m", f"dataset.path={reviews_csv}", "optimizer=sgd", "optimizer.lr=0.1,1e30")
+    good, bad = find_runs(tmp_path / "outputs")
+    assert answer.status == 1
+    assert Record.read(bad).status == "failed"
+    assert "The loss became NaN" in answer.err
+    (row,) = json.loads(cli("compare", "--format", "json").out)
+    assert [tmp_path / run for run in row["runs"]] == [good]
+
+
+@pytest.mark.parametrize("limit", ["null", 300])
+def test_rows_sorted_by_label_train_as_well(train, limit):
+    reviews = sorted(make_reviews(800), key=lambda review: review[1])
+    record = Record.read(train(reviews, f"dataset.limit={limit}"))
+    assert record.metrics["test"]["accuracy"] >= 0.95
+
+
+def test_a_batch_larger_than_the_validation_set(train, tmp_path):
+    val = write_csv(tmp_path / "val.csv", [(f"{t} too", y) for t, y in make_reviews(33, seed=3)])
+    record = Record.read(train(make_reviews(400), f"dataset.val_path={val}", "batch_size=128"))
+    assert np.sum(record.metrics["val"]["confusion"]) == 33
+
+
+def test_a_seed_gives_the_same_alone_and_third_in_a_sweep(train):
+    alone = Record.read(train(make_reviews(200), "seed=0"))
+    first, _, third = map(Record.read, find_runs(train(make_reviews(200), "-m", "seed=2,1,0")))
+    assert third.metrics == alone.metrics != first.metrics
+    assert first.fingerprints == alone.fingerprints
+
+
+def test_a_moved_run_predicts_without_its_data(train, tmp_path):
+    moved = shutil.move(train(make_reviews(200)), tmp_path / "elsewhere")
+    (tmp_path / "reviews.csv").unlink()
+    assert sentiment_lab.load(moved).predict("great lovely superb")[0]["label"] == "positive"
+
+
+def test_no_stale_cache_after_the_data_or_the_tokenizer_changes(train):
+    def vocabulary(reviews, *words):
+        return sentiment_lab.load(train(reviews, "model=nbsvm", *words)).classifier.vocabulary.words
+
+    reviews = make_reviews(100)
+    assert "great" in vocabulary(reviews)
+    edited = [(text.replace("great", "Grand"), label) for text, label in reviews]
+    assert "grand" in vocabulary(edited)
+    assert "Grand" in vocabulary(edited, "tokenizer.lowercase=false")
+
+
+@pytest.mark.parametrize("model", ["bow", "naive_bayes", "nbsvm", "svc"])
+def test_balanced_class_weights_find_the_rare_class(train, model):
+    # "maybe" is mostly said of the common class, but it is all that the rare class ever says.
+    texts = [("maybe", "rare")] * 100 + [("maybe", "usual")] * 250 + [("surely", "usual")] * 650
+    reviews = [(f"{text} u{row}", label) for row, (text, label) in enumerate(texts)]
+    words = [f"model={model}", "metric=macro_recall"] + ["optimizer.lr=0.1"] * (model == "bow")
+    plain, balanced = (
+        Record.read(train(reviews, *words, f"class_weights={weights}")).metrics["test"]
+        for weights in ("null", "balanced")
+    )
+    assert (plain["per_class"]["rare"]["recall"], balanced["per_class"]["rare"]["recall"]) == (0, 1)
+
+
+def test_a_threshold_moves_the_decision(trained):
+    usual, strict = (
+        sentiment_lab.load(trained("model=nbsvm", *words)).predict("great")[0]
+        for words in ([], ["threshold=0.999"])
+    )
+    assert (usual["label"], strict["label"]) == ("positive", "negative")
+    assert usual["probabilities"] == strict["probabilities"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "trainer.gradient_clip_val=0.5",
+        "trainer.accumulate_grad_batches=2",
+        "trainer.precision=bf16-mixed",
+        "trainer.precision=64-true",
+        "trainer.val_check_interval=0.5",
+        "trainer.check_val_every_n_epoch=2",
+        "trainer.num_sanity_val_steps=1",
+        "trainer.max_steps=30",
+        "trainer.enable_checkpointing=false",
+        "trainer.deterministic=false",
+    ],
+)
+@pytest.mark.parametrize("model", ["cnn", "gru"])
+def test_trainer_arguments_need_no_plus(trained, model, setting):
+    assert Record.read(trained(f"model={model}", setting)).metrics["test"]["accuracy"] >= 0.9
+
+
+def test_naive_bayes_agrees_with_scikit_learn(trained, reviews_csv):
+    corpus = Dataset(path=str(reviews_csv)).load()
+    model = sentiment_lab.load(trained("model=naive_bayes", "min_count=1"))
+    counter = CountVectorizer(binary=True, ngram_range=(1, 3), token_pattern=r"\w+")
+    reference = MultinomialNB().fit(counter.fit_transform(corpus.train.texts), corpus.train.labels)
+    expected = reference.predict_proba(counter.transform(corpus.test.texts))
+    np.testing.assert_allclose(
+        softmax(model.classifier.logits(corpus.test.texts)), expected, atol=1e-3
+    )
+
+
+def test_lazy_adam_is_adam_on_the_rows_that_it_touches():
+    start = torch.randn(5, 3)
+    ours, reference = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    for weight, optimizer in (
+        (ours, LazyAdam([ours], {"lr": 0.1})),
+        (reference, torch.optim.Adam([reference], lr=0.1)),
+    ):
+        for _ in range(4):
+            optimizer.zero_grad()
+            rows = torch.nn.functional.embedding(
+                torch.tensor([3, 1, 3]), weight, sparse=weight is ours
+            )
+            rows.pow(3).sum().backward()
+            optimizer.step()
+    torch.testing.assert_close(ours, reference)
+    assert not torch.equal(ours, start)
+
+
+def test_the_temperature_undoes_overconfidence():
+    random = np.random.default_rng(0)
+    logits = random.normal(size=(20_000, 3))
+    truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    assert fit_temperature(7 * logits, truth) == pytest.approx(7, rel=0.05)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_scores_agree_with_scikit_learn(classes):
+    random = np.random.default_rng(0)
+    probabilities = softmax(random.integers(0, 4, (300, classes)).astype(float))
+    truth, predicted = random.integers(0, classes, 300), probabilities.argmax(axis=1)
+    average = "binary" if classes == 2 else "macro"
+    expected = {
+        "accuracy": metrics.accuracy_score(truth, predicted),
+        "precision": metrics.precision_score(truth, predicted, average=average),
+        "recall": metrics.recall_score(truth, predicted, average=average),
+        "f1": metrics.f1_score(truth, predicted, average=average),
+        "macro_recall": metrics.balanced_accuracy_score(truth, predicted),
+        "macro_f1": metrics.f1_score(truth, predicted, average="macro"),
+        "log_loss": metrics.log_loss(truth, probabilities),
+    }
+    if classes == 2:
+        expected["roc_auc"] = metrics.roc_auc_score(truth, probabilities[:, 1])
+    found = score(tuple("abcd"[:classes]), truth, predicted, probabilities)
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
