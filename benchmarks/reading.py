@@ -99,7 +99,7 @@ def against_pandas(table: Path, rows: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--files", type=int, default=340_000)
+    parser.add_argument("--files", type=int, default=0, help="also a folder of that many files")
     parser.add_argument("--growth", action="store_true", help="340,000 rows against ten times that")
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()

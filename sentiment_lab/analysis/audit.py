@@ -7,11 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.analysis.audit_text import details, summary
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.data.duplicates import exact_keys, first_equal, occurs_in
-
-__all__ = ["audit", "details", "summary"]
 
 Ints = NDArray[np.int64]
 _PLACES = 100  # skipped rows listed per reason; the record must stay small

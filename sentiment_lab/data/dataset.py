@@ -1,5 +1,6 @@
 """The `dataset.*` settings, and the way from them to a corpus."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,7 @@ from sentiment_lab.data.corpus import Corpus
 from sentiment_lab.data.decoding import check_encoding
 from sentiment_lab.data.duplicates import near_keys, occurs_in
 from sentiment_lab.data.examples import Collector, Examples, Ints, Roles
+from sentiment_lab.data.sides import SIDES, TEST, TRAIN, VAL, draw_missing
 from sentiment_lab.data.tables import check_exists
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, Seed, Share
@@ -24,8 +26,6 @@ from sentiment_lab.settings import Count, Natural, Seed, Share
 Name = Literal["rotten_tomatoes", "imdb", "sst5", "tweets", "hotel_zh", "booking_zh", "file"]
 Label = str | bool  # YAML and the command line read a bare true as a boolean
 _WITHOUT_IT = "To train without this split, set dataset.path to the training file alone."
-TRAIN, VAL, TEST = range(3)
-_SIDES = {"train": TRAIN, "val": VAL, "test": TEST}
 
 
 @dataclass(frozen=True)
@@ -79,12 +79,17 @@ class Dataset:
         root = self._root()
         parts = self._parts(root)
         examples, supplied, roles = self._read(parts, root)
-        side, drawn = self._draw(examples, supplied)
+        if self.resplit:
+            supplied[:] = TRAIN
+        shares = {"val": self.val_share, "test": self.test_share}
+        side, drawn = draw_missing(
+            examples, supplied, shares, self.split_seed, self.folds, self.fold
+        )
         rows = examples.rows
         train, val, test = (np.flatnonzero(side == one) for one in (TRAIN, VAL, TEST))
         _check_classes(examples, train, roles.label)
-        # A drawn test set comes out of train, so validation may not share its texts either.
-        seen = occurs_in(rows.keys[val], rows.keys[side != VAL if "test" in drawn else train])
+        # Validation shares no text with train, nor with test unless both came that way.
+        seen = occurs_in(rows.keys[val], rows.keys[side != VAL if drawn else train])
         if seen.all():
             raise UserError(
                 "Every validation row also occurs in train, so none can judge a model. "
@@ -156,9 +161,9 @@ class Dataset:
                 collector.add(batches.pop(), roles[split])
         mapping = {as_text(old): as_text(new) for old, new in (self.label_map or {}).items()}
         examples = collector.finish(mapping, source.class_names, as_text(self.positive_label))
-        supplied = np.repeat([_SIDES[split] for split in parts], sizes)[examples.rows.ids]
+        supplied = np.repeat([SIDES[split] for split in parts], sizes)[examples.rows.ids]
         for split, paths in parts.items():
-            if _SIDES[split] not in supplied:
+            if SIDES[split] not in supplied:
                 raise UserError(f"No row of {paths[0]} has a text and a label. {_WITHOUT_IT}")
         return examples, supplied, roles["train"]
 
@@ -182,37 +187,6 @@ class Dataset:
             )
         return Roles(text, label, group)
 
-    def _draw(self, examples: Examples, supplied: Ints) -> tuple[Ints, tuple[str, ...]]:
-        """Each row's split, and the names of the splits that had to be drawn."""
-        side = np.zeros_like(supplied) if self.resplit else supplied.copy()
-        if self.folds and TEST in side:
-            side[side == VAL] = TRAIN  # the folds rotate validation over all but test
-        drawn = tuple(split for split in ("val", "test") if _SIDES[split] not in side)
-        if not drawn:
-            return side, drawn
-        rows, pool = examples.rows, np.flatnonzero(side == TRAIN)
-        groups = None if examples.groups is None else examples.groups[pool]
-        units = splits.find_units(rows.keys[pool], groups)
-        # What also occurs in a supplied split stays in train, where it is reported as a leak.
-        stays = occurs_in(units, units[occurs_in(rows.keys[pool], rows.keys[side != TRAIN])])
-        free = ~stays if stays.mean() < 0.5 else np.ones_like(stays)
-        shares = {"val": self.val_share, "test": self.test_share}
-        wanted = {_SIDES[split]: shares[split] * len(pool) for split in drawn}
-        pool, units = pool[free], units[free]
-        if self.folds:
-            fold = splits.draw(units, rows.labels[pool], [1] * self.folds, self.split_seed)
-            if not np.bincount(fold, minlength=self.folds).all():
-                raise _too_few(examples, f"{self.folds} folds")
-            side[pool[fold == self.fold]] = wanted.popitem()[0]
-            pool, units = pool[fold != self.fold], units[fold != self.fold]
-        if wanted and len(pool):
-            sizes = [max(len(pool) - sum(wanted.values()), 1), *wanted.values()]
-            parts = splits.draw(units, rows.labels[pool], sizes, self.split_seed)
-            side[pool] = np.array([TRAIN, *wanted])[parts]
-        if not np.bincount(side, minlength=3).all():
-            raise _too_few(examples, "train, validation and test")
-        return side, drawn
-
     def _sample(self, labels: Ints, classes: int) -> Ints | slice:
         if not self.limit:
             return slice(None)
@@ -221,14 +195,6 @@ class Dataset:
                 f"dataset.limit={self.limit} is fewer rows than the {classes} classes. Raise it."
             )
         return splits.sample(labels, self.limit, self.split_seed)
-
-
-def _too_few(examples: Examples, parts: str) -> UserError:
-    ties = "equal texts" if examples.groups is None else "equal texts and dataset.group_column"
-    return UserError(
-        f"The rows ({len(examples.rows):,}) are too few, or too tied together by {ties}, to fill "
-        f"{parts}. Add rows, or supply dataset.val_path and dataset.test_path."
-    )
 
 
 def _check_classes(examples: Examples, train: Ints, column: str) -> None:
@@ -242,10 +208,11 @@ def _check_classes(examples: Examples, train: Ints, column: str) -> None:
     trained = np.bincount(rows.labels[train], minlength=len(classes))
     for label in np.flatnonzero((counts == 1) | (trained == 0)):
         name, place = classes[label], rows.origin(rows.ids[np.argmax(rows.labels == label)])
+        drop = shlex.quote(f"dataset.label_map={{{name}:null}}")
         fault = "has only one row" if counts[label] == 1 else "has no row in train"
         raise UserError(
             f"The label '{name}' of column '{column}' {fault} (see {place}), so it cannot be both "
-            f"learned and scored. Correct it, or drop it with 'dataset.label_map={{{name}:null}}'."
+            f"learned and scored. Correct it, or drop it with {drop}."
         )
 
 

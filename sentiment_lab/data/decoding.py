@@ -27,7 +27,7 @@ _OPENERS: dict[str, Callable[..., IO[Any] | gzip.GzipFile]] = {
 
 # Undecodable bytes become a character that no text holds, so that their line can be named.
 _BAD, _MARK_BAD = "\udfff", "sentiment_lab.mark"
-codecs.register_error(_MARK_BAD, lambda error: (_BAD, error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_BAD, lambda error: (_BAD, error.end))
 
 
 def inner_name(path: Path) -> Path:

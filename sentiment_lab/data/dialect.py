@@ -121,8 +121,8 @@ def _free_column(dialect: Dialect, rows: list[list[str]]) -> int:
     if width == 2:  # a label at either end settles it, however short the texts are
         ends = [{row[end].strip() for row in rows if len(row) > 1} for end in (0, -1)]
         plain = [all(polarity(c) is not None or as_number(c) is not None for c in e) for e in ends]
-        if plain[0] != plain[1]:
-            return plain.index(False)
+        if any(plain):
+            return max((0, 1), key=lambda end: (not plain[end], len(ends[end])))
 
     def length(column: int) -> int:
         return sum(

@@ -29,15 +29,34 @@ def labelled(labels):
 @pytest.mark.parametrize(
     ("columns", "text", "label"),
     [
-        ({"review_id": "ids", "review_title": "other prose", "reviewText": "prose", "overall": "stars"}, "reviewText", "overall"),
-        ({"airline": "airlines", "airline_sentiment": "words", "sentiment_confidence": "fractions", "sentiment_gold": "blank", "text": "prose"}, "text", "airline_sentiment"),
+        (
+            {
+                "review_id": "ids",
+                "review_title": "other prose",
+                "reviewText": "prose",
+                "overall": "stars",
+            },
+            "reviewText",
+            "overall",
+        ),
+        (
+            {
+                "airline": "airlines",
+                "airline_sentiment": "words",
+                "sentiment_confidence": "fractions",
+                "sentiment_gold": "blank",
+                "text": "prose",
+            },
+            "text",
+            "airline_sentiment",
+        ),
         ({"a": "ids", "b": "dates", "c": "prose", "d": "airlines", "e": "words"}, "c", "e"),
         ({"review": "words", "tweet": "prose"}, "tweet", "review"),
         ({"text": "prose", "label": "bits", "label_text": "words"}, "text", "label_text"),
         ({"text": "prose", "score": "fractions", "kind": "words"}, "text", "kind"),
         ({"评论": "prose", "标签": "bits", "航空": "airlines"}, "评论", "标签"),
     ],
-)  # fmt: skip
+)
 def test_columns_are_found_by_names_and_contents(read, columns, text, label):
     assert read(table(**columns)).columns == {"text": text, "label": label}
 
@@ -45,13 +64,22 @@ def test_columns_are_found_by_names_and_contents(read, columns, text, label):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"pros": "prose", "cons": "other prose", "label": "bits"}, r"pros .*cons .*dataset\.text_column=cons"),
-        ({"text": "prose", "review": "other prose", "label": "bits"}, r"text .*review .*text_column"),
-        ({"text": "prose", "class": "airlines", "rating": "stars"}, r"class .*rating .*label_column"),
+        (
+            {"pros": "prose", "cons": "other prose", "label": "bits"},
+            r"pros .*cons .*dataset\.text_column=cons",
+        ),
+        (
+            {"text": "prose", "review": "other prose", "label": "bits"},
+            r"text .*review .*text_column",
+        ),
+        (
+            {"text": "prose", "class": "airlines", "rating": "stars"},
+            r"class .*rating .*label_column",
+        ),
         ({"id": "ids", "text": "prose", "day": "dates"}, r"looks like the label.*id .*text .*day"),
         ({"text": "prose", "label": "ids"}, r"'label' has 40 or more different values"),
     ],
-)  # fmt: skip
+)
 def test_doubt_is_a_message_that_lists_the_columns(read, columns, message):
     with pytest.raises(UserError, match=message):
         read(table(**columns))
