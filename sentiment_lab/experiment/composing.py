@@ -19,7 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.experiment.config import Config, escaped, flatten, target_of
+from sentiment_lab.experiment.config import Config, flatten, target_of
 from sentiment_lab.experiment.overrides import Override, is_path
 from sentiment_lab.parts import make_importable
 
@@ -81,7 +81,7 @@ class Composer:
             )
         if "dataset" not in groups and any(e.key == "dataset.path" and e.value for e in overrides):
             groups["dataset"] = "file"
-        config = escaped(saved) if saved else copy.deepcopy(self._chosen(tuple(groups.items())))
+        config = copy.deepcopy(saved or self._chosen(tuple(groups.items())))
         if only:
             config = {key: config[key] for key in ("choices", *only) if key in config}
         keys = _keys(config)
@@ -101,12 +101,11 @@ class Composer:
                 )
         config = self._load_groups(dict(groups))
         choices = config["choices"]
-        if "experiment" in choices:
+        if "experiment" in choices and "model" in dict(groups):
             # A preset's settings for its own CNN, say, mean nothing to a GRU chosen in its place.
-            own = self._load_groups({"experiment": choices["experiment"]})["choices"]
-            changed = [group for group in choices if own.get(group) != choices[group]]
-            plain = self._load_groups(choices | {"experiment": None}) if changed else {}
-            config |= {group: plain[group] for group in changed if group in plain}
+            own = self._load_groups({"experiment": choices["experiment"]})["choices"]["model"]
+            if own != choices["model"]:
+                config["model"] = self._load_groups({"model": choices["model"]})["model"]
         return config
 
     def _load_groups(self, groups: dict[str, Any]) -> Config:
@@ -140,7 +139,7 @@ def _assign(config: Config, key: str, value: Any) -> None:
     for parent in parents:
         config[parent] = config.get(parent) or {}
         config = config[parent]
-    config[name] = escaped(value) if is_path(key) else value
+    config[name] = value
 
 
 def _resolved(config: Config) -> Config:

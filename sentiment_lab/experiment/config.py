@@ -48,16 +48,9 @@ def target_of(node: Any) -> Callable[..., Any] | None:
     return _locate(node["_target_"]) if isinstance(node, dict) and "_target_" in node else None
 
 
-def escaped(value: Any) -> Any:
-    """Safe from OmegaConf's interpolation."""
-    if isinstance(value, dict):
-        return {name: escaped(item) for name, item in value.items()}
-    return value.replace("${", r"\${") if isinstance(value, str) else value
-
-
 def build(node: Config) -> Any:
     try:
-        return instantiate(escaped(node), _convert_="all")
+        return instantiate(node, _convert_="all")
     except InstantiationException as error:
         raise error.__cause__ or error from None
 

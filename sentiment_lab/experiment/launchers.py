@@ -14,7 +14,6 @@ from omegaconf import DictConfig
 
 from sentiment_lab.errors import UserError, import_extra
 from sentiment_lab.experiment.composing import Composer
-from sentiment_lab.experiment.config import escaped
 from sentiment_lab.experiment.overrides import quote
 from sentiment_lab.experiment.plan import Plan
 
@@ -120,5 +119,5 @@ def _compose(composer: Composer, words: Sequence[str], scratch: Path) -> DictCon
         if key == "hydra/launcher" and option in _EXTRAS:
             plugin, extra = _EXTRAS[option]
             import_extra(f"hydra_plugins.{plugin}", extra)
-    folder = f"hydra.sweep.dir={quote(escaped(str(scratch)))}"
+    folder = f"hydra.sweep.dir={quote(str(scratch))}"
     return composer.load("launch", [*words, folder], RunMode.MULTIRUN)

@@ -28,7 +28,7 @@ class Override:
     value: Any
 
     def __str__(self) -> str:
-        bare = isinstance(self.value, str) and _values(self.key, self.value, True) == [self.value]
+        bare = isinstance(self.value, str) and _reads_back(self.key, self.value)
         return f"{self.key}={self.value if bare else _spell(self.value)}"
 
 
@@ -114,9 +114,16 @@ def _plain(value: Any) -> Any:
     return value
 
 
+def _reads_back(key: str, text: str) -> bool:
+    try:
+        return _values(key, text, sweep=True) == [text]
+    except UserError:
+        return False
+
+
 def _spell(value: Any) -> str:
     if isinstance(value, str):
-        if _values("key", value, True) == [value] and not re.search(r"[:\s]", value):
+        if _reads_back("key", value) and re.fullmatch(r"[\w./-]+", value):
             return value
         return quote(value)
     if isinstance(value, list):

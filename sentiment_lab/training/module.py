@@ -48,7 +48,7 @@ class SentimentModule(LightningModule):
         optimizer = self.optimizer.build(p for p in self.parameters() if p.requires_grad)
         steps = self.trainer.estimated_stepping_batches
         schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: self.optimizer.rate_factor((step + 0.5) / steps)
+            optimizer, lambda step: self.optimizer.rate_factor(step, steps)
         )
         return [optimizer], [{"scheduler": schedule, "interval": "step"}]
 

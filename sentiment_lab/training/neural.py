@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from sentiment_lab.embeddings.sources import Embedding
+from sentiment_lab.errors import UserError
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.neural import Blueprint, NeuralClassifier
 from sentiment_lab.settings import Count, Rate
@@ -55,6 +56,9 @@ class NeuralLearner:
     depends_on_seed: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
+        for key in ("max_epochs", "max_steps", "limit_train_batches", "limit_val_batches"):
+            if self.trainer.keywords.get(key) == 0:
+                raise UserError(f"trainer.{key}=0 leaves no trained epoch to choose. Raise it.")
         build_trainer(self.trainer, logger=False)  # so that a sweep fails before its first job
 
     def fit(self, data: TrainingData, context: Context) -> NeuralClassifier:

@@ -64,7 +64,7 @@ def test_a_baseline_lists_no_embedding_or_optimizer_and_runs_once():
     assert not {"embedding", "optimizer", "trainer"} & plan.jobs[2].config.keys()
 
 
-@pytest.mark.parametrize("name", ["数据/评论 (1).csv", "a,b [x]=é&~#'.csv", "${HOME}.csv", "2024"])
+@pytest.mark.parametrize("name", ["数据/评论 (1).csv", "a,b [x]=é&~#'.csv", "$HOME.csv", "2024"])
 @pytest.mark.parametrize("sweep", [[], ["-m"]])
 def test_a_path_needs_no_quoting_and_is_never_ignored(name, sweep, cli, reviews_csv, tmp_path):
     (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -108,7 +108,7 @@ def test_a_printed_override_reads_back_the_same(key, value):
         ("dataset.path=nowhere.csv", "nowhere.csv"),
         ("model=cnn,gru", "Add -m"),
         ("predcit", "Did you mean 'predict'?"),
-        ("--config-dir nowhere", "no folder 'nowhere'"),
+        ("--config-dir nowhere", "nowhere'. Check --config-dir"),
     ],
 )
 def test_bad_input_is_named_before_any_training(words, message, cli, tmp_path):

@@ -32,13 +32,13 @@ def train(tmp_path):
 def test_the_best_epoch_is_saved_and_scored(train, monkeypatch):
     step = SentimentModule.training_step
 
-    def misled_after_epoch_two(self, batch):
+    def misled_but_in_epoch_two(self, batch):
         ids, lengths, labels = batch
-        return step(self, (ids, lengths, labels if self.current_epoch < 2 else 1 - labels))
+        return step(self, (ids, lengths, labels if self.current_epoch == 1 else 1 - labels))
 
-    monkeypatch.setattr(SentimentModule, "training_step", misled_after_epoch_two)
-    words = ("trainer.max_epochs=6", "optimizer.schedule=constant", "optimizer.lr=0.02")
-    run = train(make_reviews(400), "batch_size=16", *words)
+    monkeypatch.setattr(SentimentModule, "training_step", misled_but_in_epoch_two)
+    words = ("trainer.max_epochs=6", "optimizer.schedule=constant", "optimizer.lr=0.1")
+    run = train(make_reviews(400), "model=bow", "batch_size=4", *words)
     record, epochs = Record.read(run), read_history(run)
     assert (record.training["best_epoch"], len(epochs)) == (2, 6)
     assert epochs[-1]["val_accuracy"] < 0.5 < record.metrics["val"]["accuracy"]
@@ -130,6 +130,7 @@ def test_a_threshold_moves_the_decision(trained):
         "trainer.check_val_every_n_epoch=2",
         "trainer.num_sanity_val_steps=1",
         "trainer.max_steps=30",
+        "trainer.max_epochs=-1",
         "trainer.enable_checkpointing=false",
         "trainer.deterministic=false",
     ],
