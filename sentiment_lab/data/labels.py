@@ -49,12 +49,12 @@ def name_classes(
 
 
 def _check_map(mapping: dict[str, str], present: set[str], unmapped: set[str]) -> None:
-    for key in mapping.keys() - present:
+    for key in sorted(mapping.keys() - present):
         # A rating that nobody gave is no mistake, unless the map fits no label at all.
         if as_number(key) is None or not mapping.keys() & present:
             raise UserError(
                 f"dataset.label_map names the label '{key}', which no row has. "
-                + suggest(key, present)
+                f"{suggest(key, present)} If another column is meant, set dataset.label_column."
             )
     named = any(target and as_number(target) is None for target in mapping.values())
     if unmapped and named and any(as_number(key) is not None for key in mapping):
