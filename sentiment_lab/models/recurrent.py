@@ -62,9 +62,12 @@ class Recurrent(nn.Module):
         ]
 
     def _as_input(self, states: list[Tensor], mirror: Tensor, lengths: Tensor) -> Embedded:
-        backward = [s.gather(1, mirror[..., None].expand_as(s)) for s in states[1:]]
-        rows = self.dropout(torch.cat([states[0], *backward], dim=2)).flatten(0, 1)
-        index = torch.arange(rows.shape[0], device=rows.device).view_as(mirror)
+        # No size here comes from the states' length: the ONNX exporter takes that for a constant.
+        size = states[0].shape[2]
+        backward = [s.gather(1, mirror[..., None].expand(-1, -1, size)) for s in states[1:]]
+        rows = self.dropout(torch.cat([states[0], *backward], dim=2))
+        rows = rows.reshape(-1, rows.shape[2])
+        index = torch.arange(mirror.numel(), device=rows.device).view_as(mirror)
         return Embedded(rows, index, lengths)
 
 
