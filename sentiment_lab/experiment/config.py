@@ -1,5 +1,6 @@
 """A resolved config, and the objects that it describes."""
 
+import gc
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,6 +63,8 @@ def build_learner(config: Config) -> Any:
 
 @cache
 def _locate(path: str) -> Callable[..., Any]:
+    collecting = gc.isenabled()
+    gc.disable()  # collecting garbage takes a quarter of the time of importing Lightning
     try:
         return pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
@@ -69,3 +72,6 @@ def _locate(path: str) -> Callable[..., Any]:
             f"Cannot import '{path}' ({error}). Check its _target_; "
             "a module of your own belongs in the folder given to --config-dir."
         ) from error
+    finally:
+        if collecting:
+            gc.enable()

@@ -4,12 +4,13 @@ import gc
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from sentiment_lab.errors import UserError
+from sentiment_lab.experiment.config import target_of
 from sentiment_lab.experiment.launchers import SCRATCH, Launcher
 from sentiment_lab.experiment.plan import Job, Plan, is_done, records
 from sentiment_lab.experiment.run import run_job
@@ -135,6 +136,7 @@ def _work(folder: Path, beside_others: bool, position: int) -> None:
     label = f"[{position + 1}/{total}]" if total else f"[{position + 1}]"
     if plan.code:
         make_importable(plan.code)
+    _preload(job.config["learner"]["_target_"])
     with _lock(folder, job), ExitStack() as stack:
         if is_done(job.record(folder)):
             return  # it waited in a cluster's queue while a resume ran it
@@ -148,6 +150,13 @@ def _work(folder: Path, beside_others: bool, position: int) -> None:
     if plan.is_sweep:
         say(f"{label} {_ending(record)}")
     gc.collect()  # Lightning's objects form cycles, which would hold each job's tensors
+
+
+@cache
+def _preload(learner: str) -> None:
+    """Import a learner the quick way, and spare a new worker from collecting among its modules."""
+    target_of({"_target_": learner})
+    gc.freeze()
 
 
 def _ending(record: Record) -> str:

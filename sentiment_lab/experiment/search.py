@@ -25,18 +25,15 @@ def rounds(plan: Plan, search: Search, folder: Path, width: int) -> Iterator[lis
     """Add trials to the plan and yield their positions; the caller runs each round."""
     from sentiment_lab.experiment.study import Study
 
+    began = time.monotonic() - search.seconds
     planner, first = Planner(plan.config_dir, plan.saved), plan.jobs[0].config
     space = search.space(planner.composer)
     study, told = Study(folder, space, first["seed"]), list[Record]()
     curves: list[list[float]] = []
     load_corpus(first["dataset"])  # what no trial can read ends the search at once
-    began = time.monotonic() - search.seconds
     while True:
         for job in plan.jobs[len(told) :]:
-            if (record := job.record(folder)) is None or record.status in (
-                "running",
-                "interrupted",
-            ):
+            if (record := job.record(folder)) is None:  # the first trial, at the very start
                 break
             told.append(record)
             curves.append(_curve(folder / job.name, record))
