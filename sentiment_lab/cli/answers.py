@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable
+from io import TextIOWrapper
 
 from rich.cells import cell_len, set_cell_size
 
@@ -13,6 +13,14 @@ from sentiment_lab.inference.outputs import json_line, print_csv
 from sentiment_lab.terminal import plain
 
 _SIDES = {1: ("towards", "green"), -1: ("against", "red")}
+
+
+def print_answers(labelling: Labelling, format: str) -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # Data is UTF-8 whatever the locale. A table escapes what the terminal cannot show.
+        encoding = None if format == "table" else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    {"table": _print_table, "jsonl": _print_jsonl, "csv": _print_csv}[format](labelling)
 
 
 def _print_table(labelling: Labelling) -> None:
@@ -64,10 +72,3 @@ def _print_csv(labelling: Labelling) -> None:
         return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
 
     print_csv(labelling, sys.stdout, "\n", plain if sys.stdout.isatty() else with_plain_breaks)
-
-
-PRINTERS: dict[str, Callable[[Labelling], None]] = {
-    "table": _print_table,
-    "jsonl": _print_jsonl,
-    "csv": _print_csv,
-}

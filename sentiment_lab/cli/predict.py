@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from sentiment_lab.cli.answers import PRINTERS
+    from sentiment_lab.cli.answers import print_answers
     from sentiment_lab.inference import inputs
     from sentiment_lab.inference.habits import Habits
     from sentiment_lab.inference.labelling import Labelling
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> None:
             WRITERS[output.suffix.lower()](labelling, draft)
         say(f"Saved in {output}")
     else:
-        PRINTERS[arguments.format or "table"](labelling)
+        print_answers(labelling, arguments.format or "table")
 
 
 def _check_output(arguments: argparse.Namespace, suffixes: list[str]) -> None:

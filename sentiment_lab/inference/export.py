@@ -86,7 +86,7 @@ def _copy_module(name: str, package: Path) -> None:
 
 def _requirements(tokenizer: Tokenizer) -> str:
     """Dictionaries and Unicode tables decide where words end, so their versions are pinned."""
-    pinned = ["regex", *_LIBRARIES.get(kind_of(type(tokenizer)), [])]
+    pinned = ["regex", "pyarrow", *_LIBRARIES.get(kind_of(type(tokenizer)), [])]
     pinned += ["opencc"] * tokenizer.fold_chinese
     lines = ["annotated-types", "numpy>=2", "onnxruntime>=1.20"]
     return "\n".join([*lines, *(f"{name}=={metadata.version(name)}" for name in pinned)]) + "\n"

@@ -21,6 +21,12 @@ from sentiment_lab.inference.labelling import Labelling
 _TO_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=as_text).encode
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
+_DATES: dict[type, str] = {
+    date: "yyyy-mm-dd",
+    datetime: "yyyy-mm-dd hh:mm:ss",
+    time: "hh:mm:ss",
+    timedelta: "[h]:mm:ss",
+}
 
 
 def json_line(value: Any) -> str:
@@ -108,9 +114,7 @@ def _write_excel(labelling: Labelling, path: Path) -> None:
         with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
             sheet = book.add_worksheet("predictions")
             sheet.freeze_panes(1, 0)
-            shown = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
-            shown |= {time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
-            styles = {kind: book.add_format({"num_format": code}) for kind, code in shown.items()}
+            styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATES.items()}
             for number, row in enumerate(rows):
                 _check_excel(number, _EXCEL_ROWS, "rows")
                 for column, value in enumerate(row):
