@@ -97,6 +97,9 @@ def gpu_shares(plan: Plan) -> list[str]:
 
 
 def _task(work: Callable[[int], None], gpus: Sequence[str], task: DictConfig) -> None:
+    if multiprocessing.get_start_method(allow_none=True) == "loky":
+        # joblib's own, which the processes that DDP spawns from here would not know
+        multiprocessing.set_start_method("spawn", force=True)
     if gpus:  # workers are numbered as they start, and CUDA ties each to its share for life
         worker = int(multiprocessing.current_process().name.rpartition("-")[2])
         os.environ["CUDA_VISIBLE_DEVICES"] = gpus[(worker - 1) % len(gpus)]

@@ -13,7 +13,7 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.config import target_of
 from sentiment_lab.experiment.launchers import SCRATCH, Launcher
 from sentiment_lab.experiment.plan import Job, Plan, is_done, records
-from sentiment_lab.experiment.run import run_job
+from sentiment_lab.experiment.run import run_job, unmasked_interrupts
 from sentiment_lab.experiment.search import rounds, score_winner
 from sentiment_lab.parts import make_importable
 from sentiment_lab.runs.record import Record
@@ -62,7 +62,8 @@ def carry_out(launcher: Launcher, plan: Plan, folder: Path, positions: Sequence[
     if not positions:
         return
     try:
-        results = launcher.launch(partial(_work, folder, launcher.kind != "basic"), positions)
+        with unmasked_interrupts():
+            results = launcher.launch(partial(_work, folder, launcher.kind != "basic"), positions)
     except Exception as error:  # each launcher has errors of its own
         _recover(launcher, plan, folder, positions, f"{type(error).__name__}: {error}".strip())
         return
@@ -85,7 +86,8 @@ def working_in(folder: Path, plan: Plan) -> Iterator[None]:
                 f"Another process is working in '{folder}'. Wait for it, or stop it."
             ) from None
         try:
-            yield
+            with unmasked_interrupts():
+                yield
         except KeyboardInterrupt:
             say(f"\nInterrupted. To go on: {command}")
             raise

@@ -3,7 +3,8 @@
 import shutil
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -40,13 +41,14 @@ def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
         record.labels, record.fingerprints = earlier.labels, earlier.fingerprints
     context = _context(job, folder, record)
     try:
-        (folder / _TRACEBACK_FILE).unlink(missing_ok=True)
-        _write_config(config, folder)
-        record.write(folder)
-        corpus = _load(config, record, context)
-        context = replace(context, loggers=_open_logs(config, folder, record))
-        _train(config, corpus, record, context)
-        _score(config, corpus, record, context, code)
+        with unmasked_interrupts():
+            (folder / _TRACEBACK_FILE).unlink(missing_ok=True)
+            _write_config(config, folder)
+            record.write(folder)
+            corpus = _load(config, record, context)
+            context = replace(context, loggers=_open_logs(config, folder, record))
+            _train(config, corpus, record, context)
+            _score(config, corpus, record, context, code)
         record.status = "finished"
     except Pruned:
         record.status = "pruned"
@@ -71,6 +73,20 @@ def score_test(job: Job, folder: Path, code: Path | None = None) -> None:
     _score(job.config, load_corpus(job.config["dataset"])[0], record, context, code)
     _write_config(job.config, folder)
     _close(record, context)
+
+
+@contextmanager
+def unmasked_interrupts() -> Iterator[None]:
+    """Ctrl-C inside some libraries, such as OmegaConf, comes out of them as another error."""
+    try:
+        yield
+    except Exception as error:
+        earlier = error.__context__
+        while earlier and not isinstance(earlier, KeyboardInterrupt):
+            earlier = earlier.__context__
+        if earlier:
+            raise KeyboardInterrupt from error
+        raise
 
 
 def _new_record(job: Job) -> Record:

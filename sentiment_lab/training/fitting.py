@@ -21,6 +21,8 @@ from sentiment_lab.training.datamodule import SentimentData
 from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Pruned
 from sentiment_lab.training.module import SentimentModule
 
+_LIBRARIES = ("pytorch_lightning", "lightning_fabric")
+
 
 def fit(
     trainer: partial[Trainer],
@@ -75,8 +77,7 @@ def build_trainer(
         )
 
     def build(strategy: str) -> Trainer:
-        # With its own environment, or under Slurm it would expect srun to start each process.
-        plugins = [AtomicCheckpoints(), LightningEnvironment(), *(options.get("plugins") or [])]
+        plugins = [AtomicCheckpoints(), _OneMachine(), *(options.get("plugins") or [])]
         return trainer(
             strategy=strategy,
             callbacks=[*callbacks, *(options.get("callbacks") or [])],  # a copy, which it adds to
@@ -96,6 +97,20 @@ def build_trainer(
         raise UserError(f"Lightning refuses the trainer.* settings: {error}") from error
 
 
+class _OneMachine(LightningEnvironment):
+    """Stated, since under Slurm Lightning would expect srun to have started each process."""
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        _hush()  # on arriving in a spawned process, before Lightning says anything there
+
+
+def _hush() -> None:
+    for name in _LIBRARIES:
+        logging.getLogger(name).setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module="|".join(_LIBRARIES))
+
+
 def _as_raised(error: ProcessRaisedException) -> Exception:
     """A spawned process passes on only the text of its traceback."""
     kind, _, message = str(error).strip().rpartition("\n")[2].partition(": ")
@@ -106,15 +121,11 @@ def _as_raised(error: ProcessRaisedException) -> Exception:
 @contextmanager
 def _tamed() -> Iterator[None]:
     """Without Lightning's banners and tips, and with Ctrl-C as a KeyboardInterrupt."""
-    loggers = {
-        log: log.level for log in map(logging.getLogger, ("pytorch_lightning", "lightning_fabric"))
-    }
+    loggers = {log: log.level for log in map(logging.getLogger, _LIBRARIES)}
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
-        for log in loggers:
-            log.setLevel(logging.ERROR)
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            _hush()
             yield
     except SystemExit as stop:  # what Lightning makes of SIGINT and SIGTERM
         raise KeyboardInterrupt from stop

@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -19,7 +20,7 @@ from sentiment_lab.runs.history import read_history
 
 JOBLIB = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
 # Ray probes cloud metadata addresses as it starts, so it only ever runs with nothing but loopback.
-LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]  # fmt: skip
+LOOPBACK_ONLY = shlex.split("unshare --map-root-user --net sh -c 'ip link set lo up && \"$@\"' -")
 
 
 def rows(cli, outputs):
@@ -142,7 +143,8 @@ def test_two_processes_score_each_of_5_rows_once(cli, sweep, network, tmp_path):
     assert len(list(run.glob("tensorboard/*"))) == 1
 
 
-def test_an_error_in_a_spawned_process_keeps_its_message(cli, network):
-    done = cli(*network, "trainer.devices=2", "optimizer=sgd", "optimizer.lr=1e30")
-    assert done.status == 1
-    assert done.err.splitlines()[-1].startswith("Error: The loss became")
+def test_an_error_under_ddp_within_joblib_keeps_its_message(process, network):
+    broken = ["trainer.devices=2", "optimizer=sgd", "optimizer.lr=1e30"]
+    done = process("-m", *network, "model=mean,naive_bayes", *broken, *JOBLIB)
+    assert done.returncode == 1 and "lightning" not in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("  model=mean: The loss became")

@@ -79,6 +79,25 @@ def test_a_full_disk_is_an_error_and_the_sweep_resumes(cli, sweep, network, size
     assert sweep().results == sweep("whole").results
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        "sentiment_lab.experiment.run.load_corpus",
+        "hydra._internal.core_plugins.basic_launcher.BasicLauncher.launch",
+    ],
+)
+def test_ctrl_c_stops_the_sweep_even_if_a_library_masks_it(cli, data, monkeypatch, place):
+    def masking(*_):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        finally:
+            raise AttributeError
+
+    monkeypatch.setattr(place, masking)
+    done = cli("-m", data, "model=naive_bayes,nbsvm")
+    assert done.status == 130 and "To go on" in done.err and "[2/2]" not in done.err
+
+
 def test_a_run_of_a_sweep_resumes_alone(cli, sweep, network, monkeypatch):
     monkeypatch.setenv("FAULT", "SIGINT 1_seed-1 2")
     cli("-m", *network, "seed=1,2")
