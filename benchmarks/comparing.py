@@ -1,11 +1,11 @@
 """`compare` and `report` on 200 runs of IMDB's size, against `python -c "import torch"`."""
 
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from benchmarks.measuring import IMPORT_TORCH, OURS, run
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from fabricated import make_run, make_split
@@ -22,21 +22,15 @@ def fabricate(folder: Path, configurations: int, seeds: int) -> None:
             make_run(folder, model, seed, 1.5 + number / 1000, settings, val=val, test=test)
 
 
-def seconds(*arguments: str | Path) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
-
-
 def measure(configurations: int, seeds: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, page = Path(name), Path(name) / "report.html"
         fabricate(folder, configurations, seeds)
         rounds = [  # interleaved, so that noise falls on all three alike
             (
-                seconds("-c", "import torch"),
-                seconds("-m", "sentiment_lab", "compare", folder),
-                seconds("-m", "sentiment_lab", "report", folder, "--output", page),
+                run(*IMPORT_TORCH).seconds,
+                run(*OURS, "compare", folder).seconds,
+                run(*OURS, "report", folder, "--output", page).seconds,
             )
             for _ in range(REPEATS)
         ]

@@ -4,13 +4,21 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 OURS = (sys.executable, "-m", "sentiment_lab")
 IMPORT_TORCH = (sys.executable, "-c", "import torch")
+# A process starts with its parent's peak memory, so a small parent stands in between.
+_WATCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print("", time.perf_counter() - started, peak, file=sys.stderr)
+sys.exit(status)
+"""
 
 
 @dataclass(frozen=True)
@@ -21,19 +29,12 @@ class Finished:
 
 
 def run(*command: object, **environment: str) -> Finished:
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=errors, env=os.environ | environment
-        )
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            sys.exit(f"{command} failed:\n{errors.read()}")
-        unit = 1 if sys.platform == "darwin" else 1024
-        return Finished(seconds, usage.ru_maxrss * unit / 1e9, output.read())
+    watched = [sys.executable, "-c", _WATCHER, *map(str, command)]
+    done = subprocess.run(watched, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr}")
+    seconds, peak = map(float, done.stderr.split()[-2:])
+    return Finished(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, done.stdout)
 
 
 def median_seconds(work: Callable[[], object], repeats: int) -> float:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import median
 
 import sentiment_lab
 from benchmarks import plain
@@ -96,14 +97,14 @@ class Bench:
         )
         yield _row("Second job of a sweep: data preparation", second, "the first job", first)
         repeats = 1 if self.quick else 5
-        reference = median_seconds(lambda: run(*IMPORT_TORCH), repeats)
+        reference = median(run(*IMPORT_TORCH).seconds for _ in range(repeats))
         for work, words in {
             "`--help`": ["--help"],
             f"`compare`, {len(runs)} runs": ["compare", runs[0].parent],
             "`predict`, one sentence, CNN": ["predict", runs[0], "a fine film"],
             "`predict`, one sentence, NBSVM": ["predict", runs[-1], "a fine film"],
         }.items():
-            seconds = median_seconds(lambda words=words: run(*OURS, *words), repeats)
+            seconds = median(run(*OURS, *words).seconds for _ in range(repeats))
             yield _row(work, seconds, "`import torch`", reference)
 
     def vectors(self) -> Iterator[Row]:

@@ -40,7 +40,7 @@ early_stopping:
 trainer:  # takes every argument of Lightning's Trainer
   _target_: pytorch_lightning.Trainer
   _partial_: true
-  max_epochs: 8
+  max_epochs: null  # null: from 20 for a thousand rows down to 3 for 35,000 and more
   accelerator: auto
   devices: 1
   precision: 32-true

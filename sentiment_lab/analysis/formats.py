@@ -24,6 +24,7 @@ from sentiment_lab.analysis.columns import (
 )
 from sentiment_lab.analysis.configurations import spelled
 from sentiment_lab.analysis.verdict import seed_commands, verdict
+from sentiment_lab.data.names import as_csv_text
 from sentiment_lab.terminal import plain, say
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def _print_csv(rows: list[dict[str, Any]]) -> None:
     def cell(value: Any) -> Any:
         if value is None or isinstance(value, int | float):
             return value
-        return re.sub(r"^(?=[=+@-])", "'", plain(spelled(value)))  # or a spreadsheet would run it
+        return as_csv_text(plain(spelled(value)))
 
     writer = csv.writer(sys.stdout, lineterminator="\n")
     if rows:

@@ -16,10 +16,10 @@ _SIDES = {1: ("towards", "green"), -1: ("against", "red")}
 
 
 def print_answers(labelling: Labelling, format: str) -> None:
-    if isinstance(sys.stdout, TextIOWrapper):
-        # Data is UTF-8 whatever the locale. A table escapes what the terminal cannot show.
-        encoding = None if format == "table" else "utf-8"
-        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    if isinstance(sys.stdout, TextIOWrapper) and format != "table":
+        sys.stdout.reconfigure(
+            encoding="utf-8", errors=sys.stdout.errors
+        )  # data is UTF-8 whatever the locale
     {"table": _print_table, "jsonl": _print_jsonl, "csv": _print_csv}[format](labelling)
 
 

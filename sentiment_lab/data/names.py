@@ -78,3 +78,9 @@ def as_number(cell: str) -> float | None:
     if re.fullmatch(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][+-]?\d\d?)?", cell):
         return float(cell.replace(",", "."))
     return None
+
+
+def as_csv_text(cell: str) -> str:
+    """A cell that a spreadsheet shows and does not run."""
+    is_formula = cell.startswith(("=", "+", "-", "@")) and as_number(cell) is None
+    return f"'{cell}" if is_formula else cell

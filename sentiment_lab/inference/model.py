@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import TypedDict  # before Python 3.12, pydantic reads only this one
 
+from sentiment_lab.cache import digest_file
 from sentiment_lab.data.batch import as_text
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import atomic, read_json, write_json
@@ -79,6 +80,7 @@ class Model:
                 "temperature": self.temperature,
                 "threshold": self.threshold,
                 "classifier": {"kind": kind_of(type(self.classifier)), "settings": settings},
+                "checksums": {path.name: digest_file(path) for path in sorted(draft.iterdir())},
             }
             write_json(draft / MANIFEST_FILE, manifest)
 
@@ -91,6 +93,9 @@ class Model:
                     f"The model in '{folder}' has format {manifest['format']}, and this version "
                     f"reads up to {FORMAT}. Upgrade sentiment_lab."
                 )
+            for name, checksum in manifest["checksums"].items():
+                if digest_file(folder / Path(name).name) != checksum:
+                    raise ValueError(f"{name} has changed since it was saved")
             saved = manifest["classifier"]
             model = cls(
                 find_kind(saved["kind"], allow_code).load(folder, saved["settings"], allow_code),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from sentiment_lab.data.batch import as_text
-from sentiment_lab.data.names import as_number
+from sentiment_lab.data.names import as_csv_text
 from sentiment_lab.errors import UserError, import_extra
 from sentiment_lab.inference.explanation import strongest
 from sentiment_lab.inference.inputs import Kinds, is_long_integer
@@ -45,9 +45,7 @@ def print_csv(
     def cell(value: Any) -> Any:
         if isinstance(value, int | float) and value == value:
             return value
-        text = clean(as_text(value))
-        is_formula = text.startswith(("=", "+", "-", "@")) and as_number(text) is None
-        return f"'{text}" if is_formula else text
+        return as_csv_text(clean(as_text(value)))
 
     writer = csv.writer(file, lineterminator=end)
     for columns in _sheet(labelling):

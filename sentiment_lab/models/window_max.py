@@ -34,7 +34,7 @@ class _WindowMax(torch.autograd.Function):
         learning = any(ctx.needs_input_grad)
         best, winners = [], []
         for block in windows.split(max(_WINDOWS_AT_ONCE // windows.shape[1], 2)):
-            bags = (block * width + torch.arange(width)).view(-1, width)
+            bags = (block * width + torch.arange(width)).reshape(-1, width)
             answers = F.embedding_bag(bags, table, mode="sum").view(len(block), -1, filters)
             if learning:
                 value, where = max_over_time(answers)

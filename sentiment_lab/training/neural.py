@@ -31,6 +31,11 @@ from sentiment_lab.training.module import SentimentModule
 from sentiment_lab.training.optimizers import Optimizer
 
 
+def usual_epochs(rows: int) -> int:
+    """Few rows need many passes to get enough steps; many rows overfit after a few."""
+    return min(max(round(650 / rows**0.5), 3), 20)
+
+
 @dataclass(frozen=True)
 class Patience:
     patience: Count | None  # epochs without a better score; None never stops early
@@ -71,9 +76,11 @@ class NeuralLearner:
         batcher = Batcher(self.max_length, self.keep)
         classifier = NeuralClassifier(tokenizer, vocabulary, batcher, blueprint, network)
         weights = torch.tensor(data.class_weights(self.class_weights), dtype=torch.float32)
+        epochs = self.trainer.keywords.get("max_epochs") or usual_epochs(len(data.train))
+        context.notes["max_epochs"] = epochs
         with reusing_memory():
             fit(
-                self.trainer,
+                partial(self.trainer, max_epochs=epochs),
                 SentimentModule(network, self.optimizer, weights, self.word_dropout, context.seed),
                 SentimentData(train, val, classifier, self.batch_size, context.seed),
                 self.early_stopping.patience,

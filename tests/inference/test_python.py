@@ -90,6 +90,9 @@ def test_the_model_folder_is_enough(cli, trained, reviews_csv, tmp_path):
 def test_a_missing_or_cut_file_is_reported(cli, trained, tmp_path, model, name):
     run = shutil.copytree(trained(f"model={model}"), tmp_path / "run")
     (path,) = run.glob(f"model/{name}.*")
+    if name == "weights":
+        path.write_bytes(path.read_bytes()[:-4] + b"\0\0\0\x3f")  # another, valid number
+        assert "weights.safetensors has changed" in cli("predict", run, "great").err
     path.write_bytes(path.read_bytes()[:-20])
     assert "damaged or incomplete" in cli("predict", run, "great").err
     path.unlink()

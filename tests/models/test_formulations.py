@@ -13,7 +13,10 @@ from sentiment_lab.models.recurrent import GRU, LSTM
 DIM = 5
 
 
-@pytest.fixture(params=[[9, 1, 4, 9, 2], [1], [300] * 20 + [7]], ids=["mixed", "one", "long"])
+@pytest.fixture(
+    params=[[9, 1, 4, 9, 2], [1], [300] * 20 + [7], [3, 1] * 150],
+    ids=["mixed", "one", "long", "many"],
+)
 def batch(request):
     torch.manual_seed(0)
     lengths = torch.tensor(request.param)
