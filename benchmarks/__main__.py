@@ -3,13 +3,17 @@
 import argparse
 import itertools
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.measuring import print_markdown
 from benchmarks.training import HEADER, Bench
 
-PARTS = ("networks", "baseline", "startup", "vectors")
+PARTS = ("networks", "baseline", "startup", "vectors", "launching", "comparing")
+QUICK_PARTS = PARTS[:3]
+OWN_COMMANDS = {"launching": ["--only", "joblib"], "comparing": []}  # on data of their own
 
 
 def main() -> None:
@@ -22,12 +26,17 @@ def main() -> None:
     data = arguments.data or ["dataset=rotten_tomatoes" if arguments.quick else "dataset=imdb"]
     if size := arguments.size or (2000 if arguments.quick else None):
         data.append(f"dataset.limit={size}")
-    parts = arguments.only or (PARTS[:-1] if arguments.quick else PARTS)  # GloVe is a download
+    parts = arguments.only or (QUICK_PARTS if arguments.quick else PARTS)
     print(f"{' '.join(data)}, {os.cpu_count()} cores\n")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SENTIMENT_LAB_CACHE"] = str(Path(scratch, "cache"))
         bench = Bench(data, Path(scratch), arguments.quick)
-        print_markdown(HEADER, itertools.chain(*(getattr(bench, part)() for part in parts)))
+        tables = [getattr(bench, part)() for part in parts if part not in OWN_COMMANDS]
+        print_markdown(HEADER, itertools.chain(*tables))
+    for part in filter(OWN_COMMANDS.__contains__, parts):
+        print(flush=True)
+        command = [sys.executable, "-m", f"benchmarks.{part}", *OWN_COMMANDS[part]]
+        subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 
 import httpx
 
@@ -61,7 +62,7 @@ class Bench:
         sizes = (10_000, 100_000) if self.quick else (100_000, 1_000_000)
         yield ["model", "rows", "peak MB", "rows a second", "memory ratio", "rate ratio"]
         for folder in self.runs:
-            start = median_seconds(partial(self._predict_file, folder, 1), 3)
+            start = median(self._predict_file(folder, 1).seconds for _ in range(3))
             results = [self._predict_file(folder, size) for size in sizes]
             rates = [size / (r.seconds - start) for size, r in zip(sizes, results, strict=True)]
             for size, result, rate in zip(sizes, results, rates, strict=True):
@@ -97,10 +98,9 @@ class Bench:
             whole = scale * median_seconds(partial(predict, texts), repeats)
             return [f"{one * 1e3:.2f} ms", f"{whole:.2f} s" + " (from a tenth)" * (scale > 1)]
 
-        torch = median_seconds(partial(run, *IMPORT_TORCH), repeats)
-        one = median_seconds(partial(run, *OURS, "predict", folder, many[0]), repeats)
-        self._file(len(many))
-        whole = median_seconds(partial(self._predict_file, folder, len(many)), repeats)
+        torch = median(run(*IMPORT_TORCH).seconds for _ in range(repeats))
+        one = median(run(*OURS, "predict", folder, many[0]).seconds for _ in range(repeats))
+        whole = median(self._predict_file(folder, len(many)).seconds for _ in range(repeats))
         yield ["command line", f"{one:.2f} s ({one / torch:.2f}x import torch)", f"{whole:.2f} s"]
 
         model = sentiment_lab.load(folder)
@@ -190,7 +190,6 @@ async def under_load(port: int, texts: list[str], seconds: float) -> tuple[float
 
 
 def main() -> None:
-    # Streaming comes first: a child's peak memory counts its parent's, which a model would raise.
     parts = ("streaming", "load", "interfaces")
     parser = argparse.ArgumentParser("python -m benchmarks.serving", description=__doc__)
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run's folder")

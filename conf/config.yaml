@@ -25,8 +25,8 @@ min_count: 2  # a rarer word or n-gram is unknown
 max_length: 512
 keep: ends  # of a longer text: both ends, or the start
 batch_size: 64
-word_dropout: 0.25
-vector_dropout: 0.3
+word_dropout: 0.3
+vector_dropout: 0.0
 
 head:
   _target_: sentiment_lab.models.network.Head

@@ -3,7 +3,6 @@
 keep: start
 min_count: 1
 word_dropout: 0.0
-vector_dropout: 0.0
 optimizer:
   schedule: constant
   lazy: false

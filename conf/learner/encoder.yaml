@@ -4,5 +4,6 @@ learner:
   _target_: sentiment_lab.training.neural.NeuralLearner
   uses: [model, tokenizer, embedding, head, optimizer, trainer, early_stopping, batch_size,
     max_length, keep, min_count, word_dropout, vector_dropout, class_weights]
+  adam_lr: 0.003
 model:
   _partial_: true

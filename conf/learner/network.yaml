@@ -4,5 +4,6 @@ learner:
   _target_: sentiment_lab.training.neural.NeuralLearner
   uses: [model, tokenizer, optimizer, trainer, early_stopping, batch_size, max_length, keep,
     min_count, word_dropout, class_weights]
+  adam_lr: 0.01
 model:
   _partial_: true

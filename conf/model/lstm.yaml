@@ -1,5 +1,7 @@
+# @package _global_
 defaults:
   - gru
   - _self_
 
-_target_: sentiment_lab.models.recurrent.LSTM
+model:
+  _target_: sentiment_lab.models.recurrent.LSTM

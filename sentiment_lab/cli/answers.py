@@ -17,9 +17,8 @@ _SIDES = {1: ("towards", "green"), -1: ("against", "red")}
 
 def print_answers(labelling: Labelling, format: str) -> None:
     if isinstance(sys.stdout, TextIOWrapper) and format != "table":
-        sys.stdout.reconfigure(
-            encoding="utf-8", errors=sys.stdout.errors
-        )  # data is UTF-8 whatever the locale
+        # Data is UTF-8 whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     {"table": _print_table, "jsonl": _print_jsonl, "csv": _print_csv}[format](labelling)
 
 
