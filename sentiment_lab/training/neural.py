@@ -80,7 +80,7 @@ class NeuralLearner:
         context.notes["max_epochs"] = epochs
         with reusing_memory():
             fit(
-                partial(self.trainer, max_epochs=epochs),
+                partial(self.trainer, **self.trainer.keywords | {"max_epochs": epochs}),
                 SentimentModule(network, self.optimizer, weights, self.word_dropout, context.seed),
                 SentimentData(train, val, classifier, self.batch_size, context.seed),
                 self.early_stopping.patience,
