@@ -10,7 +10,7 @@ from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, env_override
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, open_dict
 
 from sentiment_lab.errors import UserError, import_extra
 from sentiment_lab.experiment.composing import Composer
@@ -52,6 +52,8 @@ class Launcher:
             self.environment = dict.fromkeys(_THREADS, str(settings.cpus_per_task or 1))
         elif self.kind == "ray":  # which caps each job's threads by itself
             self.environment = {"RAY_USAGE_STATS_ENABLED": "0"}
+            with open_dict(settings.ray.init) as options:
+                options.setdefault("include_dashboard", False)  # a server that nobody asked for
 
     def launch(self, work: Callable[[int], None], positions: Sequence[int]) -> list[JobReturn]:
         plugin = Plugins.instance().instantiate_launcher(

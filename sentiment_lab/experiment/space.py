@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -186,17 +187,18 @@ def _axis(word: str, composer: Composer) -> tuple[str, Override | Choice | Inter
 
 def _interval(word: str, text: str) -> Interval | None:
     """None for a range that is better taken as a list of choices."""
-    try:
+    sweep: Any = None
+    with suppress(HydraException):
         sweep = OverridesParser.create().parse_override(f"key={text}").value()
-    except HydraException:
-        sweep = None
     if isinstance(sweep, RangeSweep):
         steps = sweep.range()
-        whole = isinstance(steps, range) and len(steps) > 1 and steps.step > 0
-        return Interval(steps[0], steps[-1], False, steps.step) if whole else None  # type: ignore
+        if isinstance(steps, range) and len(steps) > 1 and steps.step > 0:
+            return Interval(steps[0], steps[-1], False, steps.step)
+        return None
     if isinstance(sweep, IntervalSweep) and sweep.tags <= {"log"}:
+        assert sweep.start is not None and sweep.end is not None
         low, high, log = sweep.start, sweep.end, "log" in sweep.tags
-        if low < high < math.inf and low > (0 if log else -math.inf):
+        if (0 if log else -math.inf) < low < high < math.inf:
             return Interval(low, high, log, 1 if isinstance(low, int) else None)
     raise UserError(
         f"Cannot read '{word}'. Write interval(LOW, HIGH), int(interval(LOW, HIGH)) or, "

@@ -90,7 +90,8 @@ class Bar(Callback):
         if self.bar is not None:
             self.bar.close()
 
-    on_exception = on_train_epoch_end
+    def on_exception(self, *_: Any) -> None:
+        self.on_train_epoch_end()
 
 
 class AtomicCheckpoints(TorchCheckpointIO):

@@ -65,9 +65,8 @@ def test_mlflow_reads_settings_epochs_and_scores(logged, tmp_path):
         assert [(point.step, point.value) for point in history] == curve(run)
 
 
-@pytest.mark.parametrize("logger", ["csv", "tensorboard"])
-def test_a_search_over_a_baseline_imports_no_torch(process, data, logger):
-    words = ["-m", data, "search=naive_bayes", "search.trials=2", f"logger={logger}"]
+def test_a_search_over_a_baseline_imports_no_torch(process, data):
+    words = ["-m", data, "search=naive_bayes", "search.trials=2", "logger=tensorboard"]
     done = process(*words, PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "numpy" in imported

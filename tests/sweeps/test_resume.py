@@ -83,7 +83,7 @@ def test_a_full_disk_is_an_error_and_the_sweep_resumes(cli, sweep, network, size
     "place",
     [
         "sentiment_lab.experiment.run.load_corpus",
-        "hydra._internal.core_plugins.basic_launcher.BasicLauncher.launch",
+        "sentiment_lab.experiment.launchers.Launcher.launch",
     ],
 )
 def test_ctrl_c_stops_the_sweep_even_if_a_library_masks_it(cli, data, monkeypatch, place):

@@ -63,11 +63,14 @@ def test_only_the_winner_sees_test_and_its_command_repeats_it(cli, sweep, small)
     assert sweep("again").results == [("finished", records[chosen.name]["metrics"])]
 
 
-def test_a_resumed_search_takes_the_same_path(cli, process, sweep, small, tmp_path, monkeypatch):
+def test_a_resumed_search_takes_the_same_path(cli, sweep, small, tmp_path, monkeypatch):
     write_csv(tmp_path / "relative.csv", make_reviews(200))
     words = [*small, "dataset.path=relative.csv", "search.trials=13"]  # past the random ten
     assert cli(*words, "output_dir=whole").status == 0
-    assert process(*words, FAULT="SIGKILL trial_012 1").returncode < 0
+    monkeypatch.setenv("FAULT", "SIGINT trial_012 1")
+    assert cli(*words).status == 130
+    monkeypatch.delenv("FAULT")
+    (sweep().folder / "study.db").write_text("cut short")
     ended = sweep().stamps("trial_00?") | sweep().stamps("trial_01[01]")
     monkeypatch.chdir(tmp_path / "whole")
     done = cli("resume", sweep().folder)
