@@ -52,8 +52,8 @@ class Launcher:
             self.environment = dict.fromkeys(_THREADS, str(settings.cpus_per_task or 1))
         elif self.kind == "ray":  # which caps each job's threads by itself
             self.environment = {"RAY_USAGE_STATS_ENABLED": "0"}
-            with open_dict(settings.ray.init) as options:
-                options.setdefault("include_dashboard", False)  # a server that nobody asked for
+            with open_dict(settings.ray.init):  # the dashboard is a server that nobody asked for
+                settings.ray.init.setdefault("include_dashboard", False)
 
     def launch(self, work: Callable[[int], None], positions: Sequence[int]) -> list[JobReturn]:
         plugin = Plugins.instance().instantiate_launcher(

@@ -43,10 +43,15 @@ def data(reviews_csv):
 
 
 @pytest.fixture
-def network(data):
+def own_code():
+    return f"--config-dir={Path(__file__).parent / 'code'}"
+
+
+@pytest.fixture
+def network(data, own_code):
     """A small network with dropout, which obeys the variable FAULT."""
     return [
-        f"--config-dir={Path(__file__).parent / 'code'}",
+        own_code,
         data,
         "model=mean",
         "embedding.dim=8",

@@ -54,17 +54,13 @@ def test_every_launcher_gives_the_same_leaderboard(cli, process, sweep, data, na
     assert rows(cli, "outputs") == rows(cli, "plain")
 
 
-def test_a_worker_that_dies_fails_only_its_own_job(cli, process, sweep, network):
-    words = ["-m", *network, "seed=1,2,3"]
-    done = process(
-        *words, *JOBLIB, FAULT="SIGKILL 1_seed-1 2", OMP_NUM_THREADS="64", LOKY_MAX_CPU_COUNT="2"
-    )
+def test_a_worker_that_dies_fails_only_its_own_job(cli, process, sweep, data, own_code):
+    words = ["-m", own_code, data, "model=dying", "model.alpha=1,2,3"]
+    done = process(*words, *JOBLIB, FAULT="alpha=1.0")
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert sweep().statuses == ["failed", "finished", "finished"]
-    assert "seed=1: Its process died" in done.stderr
-    started = [path.read_text().split()[1::2] for path in sweep().folder.rglob("processes.txt")]
-    assert {threads for each in started for threads in each} == {"1"}
-    assert "epoch  4" in (sweep().folder / "3_seed-3/log.txt").read_text()
+    assert "model.alpha=1: Its process died" in done.stderr
+    assert "reviews.csv" in (sweep().folder / "1_alpha-1/log.txt").read_text()
 
     assert cli("resume", sweep().folder, "hydra/launcher=basic").status == 0
     cli(*words, "output_dir=plain")
@@ -115,17 +111,21 @@ def test_cores_and_gpus_are_shared_out(data, monkeypatch, words, visible, width,
     assert launcher.gpus == gpus
 
 
-def test_each_worker_keeps_one_share_of_the_gpus(data, tmp_path):
+def test_each_worker_keeps_its_share_of_cores_and_gpus(data, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "64")
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 6)
     launcher = Launcher(make_plan([data, "model=nbsvm", "seed=range(4)", *JOBLIB], True), tmp_path)
     launcher.gpus = ["6", "7"]
 
     def work(position):
-        (tmp_path / f"{os.getpid()}-{os.environ['CUDA_VISIBLE_DEVICES']}.gpu").touch()
+        share = f"{os.environ['OMP_NUM_THREADS']} on {os.environ['CUDA_VISIBLE_DEVICES']}"
+        (tmp_path / f"{os.getpid()}-{share}.gpu").touch()
         while len({path.name.split("-")[0] for path in tmp_path.glob("*.gpu")}) < 2:
             time.sleep(0.05)  # until the other worker has had a job too
 
     launcher.launch(work, range(4))
-    assert sorted(path.stem[-1] for path in tmp_path.glob("*.gpu")) == ["6", "7"]
+    shares = [path.stem.split("-")[1] for path in tmp_path.glob("*.gpu")]
+    assert sorted(shares) == ["3 on 6", "3 on 7"]
 
 
 def test_two_processes_score_each_of_5_rows_once(cli, sweep, network, tmp_path):
@@ -134,7 +134,7 @@ def test_two_processes_score_each_of_5_rows_once(cli, sweep, network, tmp_path):
     assert cli("-m", *network, f"dataset.test_path={test}", *ddp).status == 0
     ((name, record),) = sweep().records.items()
     run = sweep().folder / name
-    assert len(set((run / "processes.txt").read_text().split()[::2])) == 2
+    assert len(set((run / "processes.txt").read_text().split())) == 2
     table = pq.read_table(run / "predictions.parquet").to_pylist()
     ids = [row["id"] for row in table if row["split"] == "test"]
     assert len(ids) == len(set(ids)) == sum(map(sum, record["metrics"]["test"]["confusion"])) == 5

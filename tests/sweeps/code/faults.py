@@ -4,7 +4,6 @@ import os
 import signal
 from pathlib import Path
 
-import torch
 from pytorch_lightning import Callback
 
 
@@ -20,4 +19,4 @@ class Fault(Callback):
 
     def on_train_start(self, trainer, module):
         with (Path(trainer.default_root_dir) / "processes.txt").open("a") as file:
-            print(os.getpid(), torch.get_num_threads(), file=file)
+            print(os.getpid(), file=file)

@@ -1,0 +1,13 @@
+"""A baseline that takes its process down, as one that runs out of memory does."""
+
+import os
+import signal
+
+from sentiment_lab.training.ngrams import NaiveBayes
+
+
+class Dying(NaiveBayes):
+    def solve(self, *arguments):
+        if os.environ.get("FAULT") == f"alpha={self.alpha}":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().solve(*arguments)
