@@ -41,6 +41,7 @@ class Word2Vec(Pretrained):
             settings,
             material.tokenizer.to_json(),
             material.fingerprint,
+            digest_texts(material.train.words),  # changes if a user edits their tokenizer
             digest_texts(unlabelled),
         ]
         trained = cached("word2vec", key, lambda: self._train(material, unlabelled))

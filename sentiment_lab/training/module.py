@@ -38,8 +38,9 @@ class SentimentModule(LightningModule):
         self.losses: dict[str, list[tuple[Tensor, int]]] = {"train": [], "val": []}
 
     def setup(self, stage: str) -> None:
-        # NCCL cannot add up sparse gradients across GPUs.
-        possible = self.trainer.world_size == 1 or self.trainer.strategy.root_device.type == "cpu"
+        # NCCL cannot add up sparse gradients across GPUs, and other accelerators may lack them.
+        device, alone = self.trainer.strategy.root_device.type, self.trainer.world_size == 1
+        possible = device == "cpu" or (device == "cuda" and alone)
         for layer in self.network.modules():
             if isinstance(layer, nn.Embedding):
                 layer.sparse = self.optimizer.lazy and possible
