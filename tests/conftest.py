@@ -1,6 +1,7 @@
 """Fixtures that all tests share: a private cache, a small corpus and the command line."""
 
 import os
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -11,6 +12,9 @@ from reviews import make_reviews, write_csv
 
 import sentiment_lab
 from sentiment_lab.cli.main import main
+
+# A shell ignores Ctrl-C in background jobs, and the tests of interruption need it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from sentiment_lab.errors import UserError
@@ -74,8 +75,18 @@ def best_run(folder: Path) -> Path:
 
 
 def _best(runs: list[Run]) -> Run:
+    """Of runs that tie, that whose seeds do best on average, as the leaderboard has it."""
     metric = usual_metric(runs)
-    return max(reversed(runs), key=lambda run: run.record.metrics["val"][metric])
+
+    def score(run: Run) -> float:
+        return run.record.metrics["val"][metric]
+
+    def mean_over_seeds(run: Run) -> float:
+        settings = run.settings | {"seed": None}
+        return fmean(score(each) for each in runs if each.settings | {"seed": None} == settings)
+
+    best = max(map(score, runs))
+    return max((run for run in reversed(runs) if score(run) == best), key=mean_over_seeds)
 
 
 def _check(record: Record) -> None:

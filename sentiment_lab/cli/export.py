@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from sentiment_lab.cli.loading import add_run_arguments, load_model
-from sentiment_lab.errors import import_extra
+from sentiment_lab.importing import import_extra
 from sentiment_lab.terminal import plain, say
 
 

@@ -1,6 +1,8 @@
 """The entry point: find the command, run it, and turn the user's mistakes into messages."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -27,6 +29,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):  # escape what the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
+    atexit.register(gc.freeze)  # spares the exit a last collection over every library
     words = list(sys.argv[1:] if argv is None else argv)
     program = "python -m sentiment_lab"
     if words and words[0] in COMMANDS:
@@ -45,7 +48,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     command.add_arguments(parser)
     try:
         if name == "train" and words and words[0].isalpha():
-            raise UserError(f"There is no command '{words[0]}'. {suggest(words[0], COMMANDS)}")
+            raise UserError(
+                f"There is no command '{words[0]}'. {suggest(words[0], COMMANDS)}\n"
+                f"Training needs no command: {program} model=gru"
+            )
         return command.run(parser.parse_intermixed_args(words)) or 0
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

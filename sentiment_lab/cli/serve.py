@@ -3,7 +3,7 @@
 import argparse
 
 from sentiment_lab.cli.loading import add_run_arguments, load_model
-from sentiment_lab.errors import import_extra
+from sentiment_lab.importing import import_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from sentiment_lab.importing import quick_imports
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
@@ -28,11 +30,12 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import yaml
+    with quick_imports():
+        import yaml
 
-    from sentiment_lab.cli.outcome import print_outcome
-    from sentiment_lab.experiment.launching import start
-    from sentiment_lab.experiment.plan import make_plan
+        from sentiment_lab.cli.outcome import print_outcome
+        from sentiment_lab.experiment.launching import start
+        from sentiment_lab.experiment.plan import make_plan
 
     plan = make_plan(
         arguments.overrides, arguments.multirun, arguments.config_dir, arguments.config

@@ -206,13 +206,19 @@ def _check_classes(examples: Examples, train: Ints, column: str) -> None:
         )
     counts = np.bincount(rows.labels)
     trained = np.bincount(rows.labels[train], minlength=len(classes))
-    for label in np.flatnonzero((counts == 1) | (trained == 0)):
-        name, place = classes[label], rows.origin(rows.ids[np.argmax(rows.labels == label)])
-        drop = shlex.quote(f"dataset.label_map={{{name}:null}}")
-        fault = "has only one row" if counts[label] == 1 else "has no row in train"
+    stray = np.flatnonzero((counts == 1) | (trained == 0))[:10]
+    faults = [
+        f"The label '{classes[label]}' of column '{column}' "
+        f"{'has only one row' if counts[label] == 1 else 'has no row in train'} "
+        f"(see {rows.origin(rows.ids[np.argmax(rows.labels == label)])})."
+        for label in stray
+    ]
+    if faults:
+        entries = ",".join(f"{classes[label]}:null" for label in stray)
         raise UserError(
-            f"The label '{name}' of column '{column}' {fault} (see {place}), so it cannot be both "
-            f"learned and scored. Correct it, or drop it with {drop}."
+            "\n".join(faults) + "\nSuch a label cannot be both learned and scored. Correct it, or "
+            f"drop it with {shlex.quote(f'dataset.label_map={{{entries}}}')}; if you have a "
+            "label_map already, add to that one."
         )
 
 

@@ -15,7 +15,8 @@ from sentiment_lab.data.decoding import read_blocks
 from sentiment_lab.data.delimited import numbered_lines
 from sentiment_lab.data.header import SAMPLE_ROWS, column_names, find_header
 from sentiment_lab.data.names import polarity
-from sentiment_lab.errors import UserError, import_extra, suggest
+from sentiment_lab.errors import UserError, suggest
+from sentiment_lab.importing import import_extra
 
 
 def read_json(path: Path, options: Options, source: str) -> Iterator[Batch]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -65,7 +66,7 @@ class Embedding:
             centred = known["vectors"] - known["vectors"].mean(axis=0)
             vectors = np.zeros((wanted.sum(), dim), np.float32)  # the others start neutral
             vectors[wanted.cumsum()[known["found"]] - 1] = centred / (centred.std() or 1)
-        vocabulary = Vocabulary([every.words[word] for word in np.flatnonzero(wanted).tolist()])
+        vocabulary = Vocabulary(list(compress(every.words, wanted.tolist())))
         return EmbeddingMatrix(vocabulary, vectors * np.float32(self.scale), coverage)
 
     def _dimensions(self, known: Arrays | None) -> int:

@@ -56,6 +56,8 @@ def _convert(node: Config, key: str, owner: Callable[..., Any], dotted: str) -> 
         choices = list(_literals(hints[key]))
         wanted = error.errors()[0]["msg"].replace("Input", "It", 1)
         remedy = suggest(value, choices) if choices else f"{wanted}."
+        if error.errors()[0]["type"] == "dict_type":  # a shell expands unquoted braces
+            remedy = f"Write a mapping in quotes, as in '{dotted}={{a:b,c:d}}'."
         return [f"{Override(dotted, value)} is not valid. {remedy}"]
     if isinstance(converted, str | int | float | list | dict):
         node[key] = converted

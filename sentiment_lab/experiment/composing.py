@@ -93,6 +93,8 @@ class Composer:
 
     def _choose(self, groups: tuple[tuple[str, Any], ...]) -> Config:
         for group, option in groups:
+            if group == "dataset" and Path(str(option)).suffix:
+                raise UserError(f"dataset takes a built-in name. Write dataset.path={option}.")
             if option not in self.options(group) and (
                 option or group not in ("experiment", "search")
             ):

@@ -1,6 +1,5 @@
 """A resolved config, and the objects that it describes."""
 
-import gc
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
 from sentiment_lab.errors import UserError
+from sentiment_lab.importing import quick_imports
 from sentiment_lab.runs.scores import Metric
 from sentiment_lab.settings import Seed, Share
 
@@ -63,15 +63,11 @@ def build_learner(config: Config) -> Any:
 
 @cache
 def _locate(path: str) -> Callable[..., Any]:
-    collecting = gc.isenabled()
-    gc.disable()  # collecting garbage takes a quarter of the time of importing Lightning
     try:
-        return pkgutil.resolve_name(path)
+        with quick_imports():
+            return pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(
             f"Cannot import '{path}' ({error}). Check its _target_; "
             "a module of your own belongs in the folder given to --config-dir."
         ) from error
-    finally:
-        if collecting:
-            gc.enable()

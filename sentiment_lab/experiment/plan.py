@@ -10,13 +10,14 @@ from pathlib import Path
 import yaml
 
 from sentiment_lab.cache import digest
-from sentiment_lab.errors import UserError, import_extra, suggest
+from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.experiment.checking import check
 from sentiment_lab.experiment.composing import GROUPS, Composed, Composer
 from sentiment_lab.experiment.config import Config, build, flatten
 from sentiment_lab.experiment.overrides import Override, command_line, is_path, parse
 from sentiment_lab.experiment.space import Interval, Point, Search, Space, read_search
 from sentiment_lab.files import read_json, write_json
+from sentiment_lab.importing import import_extra
 from sentiment_lab.runs.record import RECORD_FILE, Record
 
 PLAN_FILE = "plan.json"

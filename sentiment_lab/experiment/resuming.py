@@ -8,7 +8,7 @@ from pathlib import Path
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.corpora import check_unchanged, source_of
 from sentiment_lab.experiment.launchers import Launcher
-from sentiment_lab.experiment.launching import complete, working_in
+from sentiment_lab.experiment.launching import complete, shown, working_in
 from sentiment_lab.experiment.plan import PLAN_FILE, Plan, is_done, is_launcher_word, records
 from sentiment_lab.terminal import say
 
@@ -21,7 +21,11 @@ def resume(target: Path, launcher: Sequence[str] = ()) -> tuple[Plan, Path]:
     target = target.expanduser().resolve()
     folder = next((each for each in (target, target.parent) if (each / PLAN_FILE).exists()), None)
     if folder is None or not target.is_dir():
-        raise UserError(f"'{target}' has no {PLAN_FILE}. Name the folder of one run or sweep.")
+        inside = [f"\n  {shown(path.parent)}" for path in sorted(target.glob(f"*/{PLAN_FILE}"))]
+        raise UserError(
+            f"'{target}' has no {PLAN_FILE}. Name the folder of one run or sweep."
+            + "".join([" The latest there:", *inside[-5:]] if inside else [])
+        )
     if others := [word for word in launcher if not is_launcher_word(word)]:
         raise UserError(
             f"'{others[0]}' cannot change in a resume: only hydra/launcher and hydra.launcher.* "

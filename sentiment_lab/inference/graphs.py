@@ -14,7 +14,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-from sentiment_lab.errors import UserError, import_extra
+from sentiment_lab.errors import UserError
+from sentiment_lab.importing import import_extra
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.kernel import KernelClassifier
 from sentiment_lab.models.ngrams import NgramClassifier

@@ -56,6 +56,8 @@ def from_file(path: Path, options: Options, text: Sequence[str], habits: Habits)
         raise UserError(f"{path} holds no rows. Check that it is the right one.")
     columns = Columns([first], str(path), options)
     text = columns.text(text or usual(habits.text, columns))
+    if len(text) < len(habits.text):
+        say(f"The model was trained on {' + '.join(habits.text)}, so its answers may suffer.")
     if len(first.columns) > 1:
         say(f"Reading the text from the column {' + '.join(text)}")
     kinds, rows = _survey(chain([first], batches), text, options)

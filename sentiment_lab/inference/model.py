@@ -48,13 +48,13 @@ class Model:
             logits[block] = self.classifier.logits(texts[block])
         return logits / self.temperature
 
-    def probabilities(self, texts: Sequence[str]) -> NDArray[np.float64]:
-        return softmax(self.logits(texts))
+    def probabilities(self, texts: str | Iterable[str | None]) -> NDArray[np.float64]:
+        return softmax(self.logits(_as_strings(texts)))
 
     def predict(self, texts: str | Iterable[str | None], explain: bool = False) -> list[Prediction]:
         """One prediction for each text of a list or a Series, in order. Missing ones are blank."""
         strings = _as_strings(texts)
-        probabilities = self.probabilities(strings)
+        probabilities = softmax(self.logits(strings))
         chosen = decide(probabilities, self.threshold).tolist()
         predictions: list[Prediction] = [
             {
@@ -129,7 +129,7 @@ def _as_strings(texts: Any) -> list[str]:
         return [as_text(texts)]
     if isinstance(texts, Mapping) or getattr(texts, "ndim", 1) > 1:  # it would yield its keys
         raise UserError(
-            f"predict takes a string, a list or a Series, and got a {type(texts).__name__}. "
+            f"A model takes a string, a list or a Series, and got a {type(texts).__name__}. "
             "Pass the column of texts, as in predict(table['text'])."
         )
     # pandas' NA refuses to be compared, and is not worth importing pandas for.

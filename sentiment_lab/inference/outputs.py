@@ -12,7 +12,8 @@ from typing import Any, TextIO
 
 from sentiment_lab.data.batch import as_text
 from sentiment_lab.data.names import as_csv_text
-from sentiment_lab.errors import UserError, import_extra
+from sentiment_lab.errors import UserError
+from sentiment_lab.importing import import_extra
 from sentiment_lab.inference.explanation import strongest
 from sentiment_lab.inference.inputs import Kinds, is_long_integer
 from sentiment_lab.inference.labelling import Labelling

@@ -33,7 +33,7 @@ class CNN(nn.Module):
         self.dropout = nn.Dropout(dropout)
         self.output_dim = len(kernel_sizes) * pooled_dim(pooling, num_filters)
         if pooling == "max":
-            self.scoring_budget = 1 << 18  # a larger batch has fewer distinct words per token
+            self.scoring_budget = 1 << 19  # a larger batch has fewer distinct words per token
 
     def forward(self, batch: Embedded) -> Tensor:
         features = [self._convolve(layer, batch) for layer in self.convolutions]

@@ -28,7 +28,7 @@ def pool(pooling: RecurrentPooling, states: Tensor, lengths: Tensor) -> Tensor:
             winners = argmax_over_time(states + mask[..., None].to(states.dtype).log())
         pooled.append(states.gather(1, winners[:, None])[:, 0])
     if "mean" in pooling:
-        shares = (mask / lengths[:, None]).to(states.dtype)
+        shares = mask.to(states.dtype) / lengths[:, None]
         pooled.append((shares[:, None] @ states)[:, 0])
     return torch.cat(pooled, dim=1)
 

@@ -65,5 +65,8 @@ class Record:
 def find_runs(folder: Path) -> list[Path]:
     """The folders of all runs at or under `folder`."""
     if not folder.is_dir():
-        raise UserError(f"There is no folder '{folder}'. Name a run's folder or a folder of runs.")
+        raise UserError(
+            f"There is no folder '{folder}'. Name a run's folder or a folder of runs, "
+            "such as outputs, right after the command."
+        )
     return sorted(path.parent for path in folder.rglob(RECORD_FILE))

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.errors import UserError, import_extra
+from sentiment_lab.errors import UserError
+from sentiment_lab.importing import import_extra
 from sentiment_lab.settings import Count, Share
 from sentiment_lab.text.tokenizers import WordTokenizer
 from sentiment_lab.text.tokens import Tokens
@@ -20,16 +21,20 @@ class LemmaTokenizer(WordTokenizer):
     phrase_min_count: Count = 10
     phrase_threshold: Share = 0.5  # normalised pointwise mutual information; 1 is "never apart"
 
-    def normalise(self, piece: str) -> list[str]:
-        lemmatize = import_extra("simplemma", "lemma").lemmatize
-        normalise = super().normalise
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._lemmatize = import_extra("simplemma", "lemma").lemmatize
         try:
-            lemmas = [lemmatize(word, self.language) for word in normalise(piece)]
+            self._lemmatize("word", self.language)
         except ValueError as error:
             raise UserError(
                 f"There are no lemmas for tokenizer.language={self.language}. "
                 "Give a two-letter code that simplemma knows, such as en, de or fr."
             ) from error
+
+    def normalise(self, piece: str) -> list[str]:
+        normalise = super().normalise
+        lemmas = [self._lemmatize(word, self.language) for word in normalise(piece)]
         return [word for lemma in lemmas for word in normalise(lemma.replace(" ", "_"))]
 
     def fit(self, texts: Sequence[str]) -> Self:

@@ -1,12 +1,14 @@
-"""Tokenized corpora, kept in the cache."""
+"""Tokenized corpora, kept in the cache and, for the next job of a sweep, in memory."""
 
 import inspect
 from collections.abc import Sequence
 from pathlib import Path
 
-from sentiment_lab.cache import Arrays, cached, digest_file, pack_words, unpack_words
+from sentiment_lab.cache import Arrays, cached, digest, digest_file, pack_words, unpack_words
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
+
+_recent: dict[str, Tokens] = {}  # the last two: training and validation texts
 
 
 def tokenize_cached(tokenizer: Tokenizer, texts: Sequence[str], fingerprint: str) -> Tokens:
@@ -16,5 +18,10 @@ def tokenize_cached(tokenizer: Tokenizer, texts: Sequence[str], fingerprint: str
 
     # The code is part of the key, since a user may edit a tokenizer of their own between runs.
     code = [digest_file(Path(inspect.getfile(part))) for part in type(tokenizer).__mro__[:-1]]
-    entry = cached("tokens", [tokenizer.to_json(), code, fingerprint], build)
-    return Tokens(unpack_words(entry["words"]), entry["ids"], entry["bounds"])
+    key = digest([tokenizer.to_json(), code, fingerprint])
+    if key not in _recent:
+        for stale in list(_recent)[:-1]:
+            del _recent[stale]
+        entry = cached("tokens", key, build)
+        _recent[key] = Tokens(unpack_words(entry["words"]), entry["ids"], entry["bounds"])
+    return _recent[key]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from sentiment_lab.errors import import_extra
+from sentiment_lab.importing import import_extra
 from sentiment_lab.settings import Count
 from sentiment_lab.text.tokenizers import WordTokenizer
 from sentiment_lab.text.tokens import Tokens
@@ -17,6 +17,10 @@ _WORD_START = "▁"
 @dataclass
 class SubwordTokenizer(WordTokenizer):
     size: Count = 8000  # pieces to learn; every character seen is one, even past this number
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        import_extra("tokenizers", "subword")
 
     def fit(self, texts: Sequence[str]) -> Self:
         library = import_extra("tokenizers", "subword")

@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from sentiment_lab.errors import import_extra
+from sentiment_lab.importing import import_extra
 from sentiment_lab.parts import kind_of, restore
 from sentiment_lab.text.chunks import cut_at_whitespace
 from sentiment_lab.text.tokens import Tokens
@@ -51,6 +51,11 @@ class Tokenizer:
     fold_chinese: bool = False  # read Traditional characters as Simplified ones
     stop_words: Sequence[str] = ()
     learned: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        """A missing extra or a wrong setting shows here, before any data is read."""
+        if self.fold_chinese:
+            _converter()
 
     def __call__(self, texts: Sequence[str], spans: bool = False) -> Tokens:
         return self.refine(self.words(texts, spans))
@@ -145,11 +150,14 @@ class WhitespaceTokenizer(Tokenizer):
 class JiebaTokenizer(WordTokenizer):
     """Chinese words from jieba's dictionary; everything else as `WordTokenizer` has it."""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._cut = import_extra("rjieba", "chinese").cut
+
     def split(self, chunk: str) -> list[str]:
-        cut = import_extra("rjieba", "chinese").cut
         pieces: list[str] = []
         for position, run in enumerate(_HAN_RUN.split(chunk)):
-            pieces += cut(run) if position % 2 else super().split(run)
+            pieces += self._cut(run) if position % 2 else super().split(run)
         return pieces
 
 

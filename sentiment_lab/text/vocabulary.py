@@ -33,4 +33,4 @@ class Vocabulary:
     def encode(self, tokens: Tokens) -> Tokens:
         """The same tokens, numbered by this vocabulary."""
         ids = np.fromiter(map(self.index.get, tokens.words, repeat(UNKNOWN)), np.int32)
-        return replace(tokens, words=self.words, ids=ids[tokens.ids])
+        return replace(tokens, words=self.words, ids=ids.take(tokens.ids))

@@ -39,6 +39,10 @@ class Epochs(Callback):
     def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
         self.started = time.perf_counter()
 
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        if trainer.global_step == trainer.max_steps:
+            trainer.should_stop = True  # only then does Lightning validate a partial epoch
+
     def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
         if trainer.sanity_checking:
             return
@@ -85,6 +89,10 @@ class Bar(Callback):
     def on_train_batch_end(self, *_: Any) -> None:
         if self.bar is not None:
             self.bar.update()
+
+    def on_validation_start(self, trainer: Trainer, module: LightningModule) -> None:
+        if trainer.is_last_batch:
+            self.on_train_epoch_end()  # before the epoch's line is printed
 
     def on_train_epoch_end(self, *_: Any) -> None:
         if self.bar is not None:

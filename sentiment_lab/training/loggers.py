@@ -13,8 +13,8 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from sentiment_lab.cache import digest
-from sentiment_lab.errors import import_extra
 from sentiment_lab.files import atomic
+from sentiment_lab.importing import import_extra
 from sentiment_lab.runs.record import Record
 from sentiment_lab.terminal import say
 

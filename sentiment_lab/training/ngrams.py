@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from sentiment_lab.importing import quick_imports
 from sentiment_lab.models.ngrams import NgramClassifier
 from sentiment_lab.settings import Count, Positive
 from sentiment_lab.text.ngrams import Ngrams, map_blocks
@@ -49,8 +50,9 @@ class NBSVM(NgramModel):
     C: Positive
 
     def solve(self, present: csr_array, labels: Labels, weights: Floats) -> tuple[Floats, Floats]:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.svm import LinearSVC
+        with quick_imports():
+            from sklearn.exceptions import ConvergenceWarning
+            from sklearn.svm import LinearSVC
 
         counts = _counts_by_class(present, labels, len(weights))
         coefficients, bias = np.zeros(counts.shape), np.zeros(len(weights))

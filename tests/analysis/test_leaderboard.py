@@ -224,6 +224,13 @@ def test_a_wrong_option_is_named(tmp_path, options, message):
         leaderboard([tmp_path], **options)
 
 
+def test_a_tie_for_best_run_goes_to_the_leaderboards_winner(tmp_path):
+    steady = [make_run(tmp_path, "cnn", seed, skill=50) for seed in (1, 2)]
+    make_run(tmp_path, "gru", 1, skill=1)
+    make_run(tmp_path, "gru", 2, skill=50)
+    assert best_run(tmp_path) in steady
+
+
 def test_best_run_goes_by_validation_among_finished_runs(tmp_path):
     with pytest.raises(UserError, match="no finished run"):
         best_run(tmp_path)

@@ -91,6 +91,12 @@ def test_a_printed_override_reads_back_the_same(key, value):
     [
         ("trainer.max_epoch=3", "Did you mean 'trainer.max_epochs'?"),
         ("+trainer.max_epoch=3", "Did you mean 'trainer.max_epochs'?"),
+        ("lr=0.1", "Did you mean 'optimizer.lr'?"),
+        ("epochs=3", "Did you mean 'trainer.max_epochs'?"),
+        ("dataset=reviews.csv", "dataset.path=reviews.csv"),
+        ("dataset.label_map=5:pos", "in quotes"),
+        ("tokenizer=lemma tokenizer.language=xx", "tokenizer.language=xx"),
+        ("train model=gru", "Training needs no command"),
         ("model=grue", "Did you mean 'gru'?"),
         ("model.pooling=last", "Choose from: max, max_mean, mean."),
         ("model.hidden_size=8", "'model.hidden_size' is not a setting of model=cnn"),

@@ -56,6 +56,7 @@ def test_odd_texts_each_get_a_prediction(run):
         assert each["label"] in ("negative", "positive")
         assert sum(each["probabilities"].values()) == pytest.approx(1)
     assert model.predict([]) == []
+    assert model.probabilities("great").shape == model.probabilities([None]).shape == (1, 2)
     assert len(model.predict(["a great film", "b"] * 150)) == 300
 
 

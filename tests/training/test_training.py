@@ -45,6 +45,10 @@ def test_the_best_epoch_is_saved_and_scored(train, monkeypatch):
     assert record.metrics["val"]["accuracy"] == pytest.approx(epochs[1]["val_accuracy"])
 
 
+def test_a_step_limit_within_the_first_epoch_still_gives_a_model(trained):
+    assert Record.read(trained("trainer.max_steps=2")).training["best_epoch"] == 1
+
+
 def test_training_stops_early(trained):
     run = trained("optimizer.lr=1e-12", "trainer.max_epochs=30", "early_stopping.patience=2")
     assert len(read_history(run)) == 3
@@ -129,7 +133,7 @@ def test_a_threshold_moves_the_decision(trained):
         "trainer.val_check_interval=0.5",
         "trainer.check_val_every_n_epoch=2",
         "trainer.num_sanity_val_steps=1",
-        "trainer.max_steps=30",
+        "trainer.max_steps=32",
         "trainer.max_epochs=-1",
         "trainer.enable_checkpointing=false",
         "trainer.deterministic=false",

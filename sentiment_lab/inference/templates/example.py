@@ -45,5 +45,6 @@ def predict(texts: str | Sequence[str]) -> list[dict[str, Any]]:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     for answer in predict(sys.argv[1:] or [line.rstrip("\n") for line in sys.stdin]):
-        print(json.dumps(answer))
+        print(json.dumps(answer, ensure_ascii=False))

@@ -1,0 +1,32 @@
+"""Importing libraries that are optional or slow to load."""
+
+import gc
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+from sentiment_lab.errors import UserError
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"This needs the '{extra}' extra, because '{error.name}' is not installed. "
+            f"In the project's folder, run: pip install '.[{extra}]'"
+        ) from error
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Collecting garbage takes a quarter of the time of importing a large library."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
