@@ -33,6 +33,7 @@ _LETTERS = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*"
 _WORD = regex.compile(
     rf"https?://[!-~]+|{_LETTERS}(?:{_APOSTROPHE}{_LETTERS})*|{_ENTITY}|\X", regex.VERSION1
 )
+_PLAIN_CHINESE = re.compile("[一-鿿，。！？、；：（）“”…～,.!?~]*")  # each is a token by itself
 _CHARACTER = regex.compile(rf"{_ENTITY}|\X")
 _HAN_RUN = regex.compile(r"(\p{Han}+)")
 _PUNCTUATION = regex.compile(r"[\p{P}$+<=>^`|~]+")
@@ -132,6 +133,8 @@ class WordTokenizer(Tokenizer):
     def split(self, chunk: str) -> list[str]:
         if chunk.isascii() and chunk.isalnum():
             return [chunk]
+        if _PLAIN_CHINESE.fullmatch(chunk):
+            return list(chunk)
         return _WORD.findall(chunk)
 
 

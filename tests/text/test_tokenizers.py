@@ -14,6 +14,7 @@ from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.text.lemma import LemmaTokenizer
 from sentiment_lab.text.subword import SubwordTokenizer
 from sentiment_lab.text.tokenizers import (
+    _WORD,
     CharTokenizer,
     JiebaTokenizer,
     Tokenizer,
@@ -101,6 +102,12 @@ def test_a_saved_model_keeps_its_tokenizer(name, trained, cli):
 )
 def test_words(text, expected):
     assert cut(WordTokenizer(), text) == expected.split()
+
+
+@QUICK
+@given(st.text("ab1好坏，。…～,.!?~“", max_size=8))
+def test_the_shortcuts_split_as_the_full_pattern_does(chunk):
+    assert WordTokenizer().split(chunk) == _WORD.findall(chunk)
 
 
 def test_spans_point_into_the_original_text():
