@@ -1,7 +1,9 @@
 """CSV, TSV, `label ||| text`, fastText's lines and plain lines."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -14,6 +16,7 @@ from sentiment_lab.data.decoding import count_lines, inner_name, read_blocks
 from sentiment_lab.data.dialect import Dialect, find_dialect
 from sentiment_lab.data.quoting import mend_quotes
 
+_BLOCKS_AHEAD = 2
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?= ))?")
 
@@ -33,9 +36,15 @@ def read_delimited(path: Path, options: Options, source: str) -> Iterator[Batch]
     blocks = chain([start.split("\n", dialect.skip)[-1].encode()], blocks)
     if dialect.quoted:
         blocks = mend_quotes(blocks, dialect.delimiter, source, line)
-    for block in filter(None, blocks):
-        yield _parse_regular(block, dialect, source, line) or _parse(block, dialect, source, line)
-        line += count_lines(block)
+    # Arrow parses without Python's lock, so the next blocks are read and checked meanwhile.
+    with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
+        parsing: deque[Future[Batch]] = deque()
+        for block in filter(None, blocks):
+            parsing.append(pool.submit(_parse_block, block, dialect, source, line))
+            line += count_lines(block)
+            if len(parsing) > _BLOCKS_AHEAD:
+                yield parsing.popleft().result()
+        yield from map(Future.result, parsing)
 
 
 def read_lines(path: Path, options: Options, source: str) -> Iterator[Batch]:
@@ -50,6 +59,10 @@ def numbered_lines(blocks: Iterable[bytes], source: str) -> Iterator[tuple[Place
         lines = block.decode().split("\n")[:-1]
         yield Places(f"{source}:", range(first, first + len(lines))), lines
         first += len(lines)
+
+
+def _parse_block(block: bytes, dialect: Dialect, source: str, first: int) -> Batch:
+    return _parse_regular(block, dialect, source, first) or _parse(block, dialect, source, first)
 
 
 def _parse_regular(block: bytes, dialect: Dialect, source: str, first: int) -> Batch | None:

@@ -33,7 +33,9 @@ _LETTERS = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*"
 _WORD = regex.compile(
     rf"https?://[!-~]+|{_LETTERS}(?:{_APOSTROPHE}{_LETTERS})*|{_ENTITY}|\X", regex.VERSION1
 )
-_PLAIN_CHINESE = re.compile("[一-鿿，。！？、；：（）“”…～,.!?~]*")  # each is a token by itself
+# Characters that are each a token, unless a mark follows: a shortcut past the full pattern.
+_PLAIN = "一-鿿，。！？、；：（）“”…～"
+_PLAIN_CHINESE = re.compile(f"([{_PLAIN}]+)(?![^{_PLAIN}!-~])")
 _CHARACTER = regex.compile(rf"{_ENTITY}|\X")
 _HAN_RUN = regex.compile(r"(\p{Han}+)")
 _PUNCTUATION = regex.compile(r"[\p{P}$+<=>^`|~]+")
@@ -131,11 +133,12 @@ class WordTokenizer(Tokenizer):
     """Words, punctuation marks and emoji; single characters in Chinese, Japanese or Thai."""
 
     def split(self, chunk: str) -> list[str]:
-        if chunk.isascii() and chunk.isalnum():
-            return [chunk]
-        if _PLAIN_CHINESE.fullmatch(chunk):
-            return list(chunk)
-        return _WORD.findall(chunk)
+        if chunk.isascii():
+            return [chunk] if chunk.isalnum() else _WORD.findall(chunk)
+        pieces: list[str] = []
+        for position, run in enumerate(_PLAIN_CHINESE.split(chunk)):
+            pieces += run if position % 2 or not run else _WORD.findall(run)
+        return pieces
 
 
 class CharTokenizer(Tokenizer):

@@ -63,7 +63,9 @@ class NBSVM(NgramModel):
             scaled = csr_array(
                 (ratios[present.indices], present.indices, present.indptr), present.shape
             )
-            svm = LinearSVC(C=self.C, dual=True, tol=0.01, random_state=0)
+            svm = LinearSVC(
+                C=self.C, dual=True, tol=0.1, random_state=0
+            )  # liblinear's own tolerance
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 svm.fit(scaled, labels == label, sample_weight=weights[labels])
             coefficients[label], bias[label] = svm.coef_[0] * ratios, svm.intercept_[0]

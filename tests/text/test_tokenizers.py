@@ -105,7 +105,7 @@ def test_words(text, expected):
 
 
 @QUICK
-@given(st.text("ab1好坏，。…～,.!?~“", max_size=8))
+@given(st.text("ab1好坏，。…～,.!'“\u0301\ufe0f\u200dの👍", max_size=12))
 def test_the_shortcuts_split_as_the_full_pattern_does(chunk):
     assert WordTokenizer().split(chunk) == _WORD.findall(chunk)
 
