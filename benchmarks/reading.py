@@ -1,6 +1,6 @@
 """Reading, splitting and auditing large data, against pandas reading the same file.
 
-    python benchmarks/reading.py [--rows 1000000] [--files 340000] [--growth]
+    python -m benchmarks.reading [--rows 1000000] [--files 340000] [--growth]
 
 Each measurement runs in a fresh process, after its imports, and the best of three counts.
 """
