@@ -80,6 +80,8 @@ def _entries(path: Path, format: Format) -> Entries:
                 f"'{path}' is a pickle, as gensim's own files are, and loading one can run code. "
                 "If you trust it, add embedding.format=gensim."
             )
+        if b"\r" in first.rstrip():
+            raise UserError(f"The lines of '{path}' end in a bare CR. Save it with LF or CRLF.")
         fields = first.split()
         if not (len(fields) == 2 and all(map(bytes.isdigit, fields))):
             yield from _text_entries(path, enumerate(chain([first], file), 1), None, None)

@@ -225,9 +225,9 @@ def test_a_wrong_option_is_named(tmp_path, options, message):
 
 
 def test_a_tie_for_best_run_goes_to_the_leaderboards_winner(tmp_path):
-    steady = [make_run(tmp_path, "cnn", seed, skill=50) for seed in (1, 2)]
+    steady = [make_run(tmp_path, "cnn", seed, skill=6) for seed in (1, 2)]
     make_run(tmp_path, "gru", 1, skill=1)
-    make_run(tmp_path, "gru", 2, skill=50)
+    make_run(tmp_path, "gru", 2, skill=6)
     assert best_run(tmp_path) in steady
 
 

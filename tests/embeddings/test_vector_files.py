@@ -87,6 +87,7 @@ def test_cased_vectors_serve_lower_case_words_and_the_exact_form_wins(tmp_path):
         ("v.gz", gzip.compress(as_text())[:-30], "cut short"),
         ("v.txt", b"awful 1 2\ndull 1 nan\n", "vector of 'dull'"),
         ("v.txt", b"text,label\n", "Line 1"),
+        ("v.txt", as_text(end="\r"), "bare CR"),
         ("v.txt", b"", "no vectors"),
     ],
 )
