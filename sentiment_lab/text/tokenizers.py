@@ -134,10 +134,10 @@ class WordTokenizer(Tokenizer):
 
     def split(self, chunk: str) -> list[str]:
         if chunk.isascii():
-            return [chunk] if chunk.isalnum() else _WORD.findall(chunk)
+            return _split_words(chunk)
         pieces: list[str] = []
         for position, run in enumerate(_PLAIN_CHINESE.split(chunk)):
-            pieces += run if position % 2 or not run else _WORD.findall(run)
+            pieces += run if position % 2 or len(run) < 2 else _split_words(run)
         return pieces
 
 
@@ -165,6 +165,10 @@ class JiebaTokenizer(WordTokenizer):
         for position, run in enumerate(_HAN_RUN.split(chunk)):
             pieces += self._cut(run) if position % 2 else super().split(run)
         return pieces
+
+
+def _split_words(text: str) -> list[str]:
+    return [text] if text.isascii() and text.isalnum() else _WORD.findall(text)
 
 
 def _simplify(han: str) -> str:
