@@ -8,6 +8,10 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from sentiment_lab.data.corpus import Corpus
+from sentiment_lab.experiment.config import build
+from sentiment_lab.experiment.plan import make_plan
+
 OURS = (sys.executable, "-m", "sentiment_lab")
 IMPORT_TORCH = (sys.executable, "-c", "import torch")
 # A process starts with its parent's peak memory, so a small parent stands in between.
@@ -35,6 +39,11 @@ def run(*command: object, **environment: str) -> Finished:
         sys.exit(f"{command} failed:\n{done.stderr}")
     seconds, peak = map(float, done.stderr.split()[-2:])
     return Finished(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, done.stdout)
+
+
+def load(*overrides: str) -> Corpus:
+    """The rows and splits that a run with these overrides gets."""
+    return build(make_plan([*overrides, "model=nbsvm"], False).jobs[0].config["dataset"]).load()
 
 
 def median_seconds(work: Callable[[], object], repeats: int) -> float:

@@ -11,12 +11,10 @@ from statistics import median
 
 import sentiment_lab
 from benchmarks import plain
-from benchmarks.measuring import IMPORT_TORCH, OURS, Finished, median_seconds, run
+from benchmarks.measuring import IMPORT_TORCH, OURS, Finished, load, median_seconds, run
 from sentiment_lab.data.corpus import Corpus
 from sentiment_lab.embeddings.files import read_vectors
 from sentiment_lab.embeddings.published import GloVe
-from sentiment_lab.experiment.config import build
-from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record, find_runs
 
@@ -31,6 +29,8 @@ _SHARED = (
     "trainer.accelerator=cpu",
     "score_test=false",
 )
+# The very network of the plain code; then with what the defaults add, which it lacks.
+_VARIANTS = {"": ("ratio_ngrams=0", "vector_dropout=0"), " with ratios": ()}
 _RECURRENT = (f"model.hidden_size={plain.HIDDEN}", "model.pooling=last")
 _NETWORKS = {
     "cnn": (f"model.kernel_sizes={list(plain.WIDTHS)}", f"model.num_filters={plain.FILTERS}"),
@@ -47,7 +47,7 @@ class Bench:
 
     @cached_property
     def corpus(self) -> Corpus:
-        return build(make_plan([*self.data, "model=nbsvm"], False).jobs[0].config["dataset"]).load()
+        return load(*self.data)
 
     @cached_property
     def rows_file(self) -> Path:
@@ -60,21 +60,23 @@ class Bench:
     def networks(self) -> Iterator[Row]:
         """Our epoch includes its validation; the plain one has none."""
         for name, settings in _NETWORKS.items():
-            command, (folder,) = self._train(f"model={name}", *_SHARED, *settings)
-            model = sentiment_lab.load(folder)
-            lengths = model.classifier.encode(self.corpus.train.texts).lengths
-            ours = lengths.clip(1, plain.MAX_LENGTH).sum() / read_history(folder)[0]["seconds"]
             theirs = self._alternative("plain", name, self.rows_file, 5 if self.quick else 30)[1]
             rate = theirs["tokens_per_second"]
-            yield (
-                f"{name.upper()} epoch",
-                f"{ours / 1e3:,.0f}k tokens/s, {command.peak_gb:.1f} GB",
-                "plain PyTorch",
-                f"{rate / 1e3:,.1f}k tokens/s",
-                f"{ours / rate:.1f}",
-            )
-            if name == "cnn":
-                yield self._labelling("CNN", folder, "plain PyTorch", theirs["labelling_seconds"])
+            for variant, words in _VARIANTS.items():
+                command, (folder,) = self._train(f"model={name}", *_SHARED, *settings, *words)
+                model = sentiment_lab.load(folder)
+                lengths = model.classifier.encode(self.corpus.train.texts).lengths
+                ours = lengths.clip(1, plain.MAX_LENGTH).sum() / read_history(folder)[0]["seconds"]
+                yield (
+                    f"{name.upper()} epoch{variant}",
+                    f"{ours / 1e3:,.0f}k tokens/s, {command.peak_gb:.1f} GB",
+                    "plain PyTorch",
+                    f"{rate / 1e3:,.1f}k tokens/s",
+                    f"{ours / rate:.1f}",
+                )
+                if name == "cnn":
+                    seconds = theirs["labelling_seconds"]
+                    yield self._labelling(f"CNN{variant}", folder, "plain PyTorch", seconds)
 
     def baseline(self) -> Iterator[Row]:
         command, (folder,) = self._train("model=nbsvm")

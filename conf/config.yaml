@@ -18,15 +18,16 @@ threshold: null  # with two classes, the probability from which a text is positi
 
 # A run keeps only those of these keys that its learner uses.
 learner_settings: [embedding, optimizer, class_weights, min_count, max_length, keep, batch_size,
-  word_dropout, vector_dropout, head, early_stopping, trainer]
+  ratio_ngrams, word_dropout, vector_dropout, head, early_stopping, trainer]
 
 class_weights: null  # or balanced
 min_count: 2  # a rarer word or n-gram is unknown
 max_length: 512
 keep: ends  # of a longer text: both ends, or the start
 batch_size: 64
-word_dropout: 0.3
-vector_dropout: 0.0
+ratio_ngrams: 3  # networks also read the log-count ratios of n-grams up to this size; 0 for none
+word_dropout: 0.2
+vector_dropout: 0.2
 
 head:
   _target_: sentiment_lab.models.network.Head
@@ -34,15 +35,15 @@ head:
   sigmoid: false
 
 early_stopping:
-  _target_: sentiment_lab.training.neural.Patience
+  _target_: sentiment_lab.training.regimen.Patience
   patience: 4
 
 trainer:  # takes every argument of Lightning's Trainer
   _target_: pytorch_lightning.Trainer
   _partial_: true
-  max_epochs: null  # null: from 20 for a thousand rows down to 3 for 35,000 and more
+  max_epochs: null  # null follows the number of training rows
   accelerator: auto
   devices: 1
-  precision: 32-true
+  precision: 32-true  # null is bf16-mixed where the hardware has it
   num_sanity_val_steps: 0
   enable_model_summary: false

@@ -22,10 +22,14 @@ Folder = str | PathLike[str]
 def train(
     overrides: str | Iterable[str] = (), *, sweep: bool = False, config_dir: Folder | None = None
 ) -> Path:
-    """Train as the command line does, and return the run's or the sweep's folder."""
+    """Train as the command line does, and return the run's or the sweep's folder.
+
+    For a recipe such as `experiment=auto`, it is the folder of the run that was chosen.
+    """
     from sentiment_lab.errors import UserError
     from sentiment_lab.experiment.launching import records, start
     from sentiment_lab.experiment.plan import make_plan
+    from sentiment_lab.experiment.search import winner
 
     words = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
     sweep = sweep or "-m" in words
@@ -36,7 +40,8 @@ def train(
     errors = [record.error for record in records(plan, folder) if record and record.error]
     if len(errors) == len(plan.jobs):
         raise UserError("\n".join(dict.fromkeys(errors)))
-    return folder
+    chosen = plan.recipe and winner(plan, folder)
+    return folder / chosen[0].name if chosen else folder
 
 
 def load(run: Folder, allow_code: Folder | None = None) -> "Model":

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sentiment_lab.errors import UserError
+
 
 @contextmanager
 def atomic(target: Path) -> Iterator[Path]:
@@ -21,6 +23,11 @@ def atomic(target: Path) -> Iterator[Path]:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+
+
+def check_vacant(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"'{folder}' is in the way. Give --output a new or empty folder.")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -15,6 +15,8 @@ _KINDS = {
     "network": "models.neural:NeuralClassifier",
     "ngrams": "models.ngrams:NgramClassifier",
     "kernel": "models.kernel:KernelClassifier",
+    "transformer": "models.transformer:TransformerClassifier",
+    "ensemble": "inference.ensemble:Ensemble",
     "bow": "models.bow:BagOfWords",
     "cnn": "models.cnn:CNN",
     "gru": "models.recurrent:GRU",

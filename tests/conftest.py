@@ -1,13 +1,17 @@
 """Fixtures that all tests share: a private cache, a small corpus and the command line."""
 
 import os
+import shutil
 import signal
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, one to a core
+os.environ["HF_HUB_OFFLINE"] = "1"
 
+from encoders import build_encoder
 from reviews import make_reviews, write_csv
 
 import sentiment_lab
@@ -31,17 +35,36 @@ def reviews_csv(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory, reviews_csv):
-    """`trained("model=gru")` is the folder of that run on the small corpus, trained once."""
-    output, runs = tmp_path_factory.mktemp("outputs"), {}
+def tiny_encoder(tmp_path_factory):
+    return build_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def train_anew(tmp_path_factory, reviews_csv, request):
+    """Trains on the small corpus, unless the overrides name another.
+
+    A transformer gets the tiny encoder, and "model=ensemble" stands for that command.
+    """
 
     def train(*overrides):
-        if overrides not in runs:
-            words = [f"dataset.path={reviews_csv}", f"output_dir={output}", *overrides]
-            runs[overrides] = sentiment_lab.train(words)
-        return runs[overrides]
+        output = tmp_path_factory.mktemp("outputs")
+        words = [f"dataset.path={reviews_csv}", f"output_dir={output}", *overrides]
+        if "model=transformer" in words:
+            words += [f"model.name={request.getfixturevalue('tiny_encoder')}", "optimizer.lr=0.003"]
+        if "model=ensemble" not in words:
+            return sentiment_lab.train(words)
+        sweep = sentiment_lab.train(["-m", *words, "model=cnn,nbsvm"])
+        assert main(["ensemble", str(sweep), "--output", str(output / "ensemble")]) == 0
+        shutil.rmtree(sweep)  # it must be complete in itself
+        return output / "ensemble"
 
     return train
+
+
+@pytest.fixture(scope="session")
+def trained(train_anew):
+    """`trained("model=gru")` is the folder of that run on the small corpus, trained once."""
+    return cache(train_anew)
 
 
 @dataclass

@@ -11,6 +11,9 @@ CUES = {
 }
 FILLER = "the a room hotel staff was and breakfast view bed we stayed night city very".split()  # noqa: SIM905
 
+WORDS = [*FILLER, *(word for cues in CUES.values() for word in cues)]
+HAN = dict(zip(WORDS, "的一是在不了有和人这中大为上个国我以要他时来用们生平常般普通", strict=True))
+
 ODD_TEXTS = ["", "   ", "great", "zzyzx qwfp", "😀👍🏽", "房间很干净", "<br />", "awful " * 700]
 
 
@@ -24,6 +27,10 @@ def make_reviews(rows, classes=2, seed=0):
         chance.shuffle(words)
         reviews.append((" ".join(words), label))
     return reviews
+
+
+def in_chinese(reviews):
+    return [("".join(map(HAN.get, text.split())), label) for text, label in reviews]
 
 
 def write_csv(path, reviews):

@@ -1,4 +1,4 @@
-# Trained on the training and unlabelled texts, unless path is set; 100 dimensions, unless dim is.
+# Trained on the training and unlabelled texts, unless path is set; 200 dimensions, unless dim is.
 defaults:
   - _pretrained
   - _self_
@@ -12,4 +12,3 @@ min_count: 2
 lr: 0.025
 epochs: null  # null: 5 for a large corpus, up to 30 for a small one
 seed: 1
-texts_path: null  # more unlabelled texts, one to a line

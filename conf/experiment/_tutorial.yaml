@@ -1,8 +1,10 @@
 # @package _global_
-# Tutorials use none of the defaults' regularisers, and a plain optimizer at a constant rate.
+# Tutorials use none of the defaults' additions, and a plain optimizer at a constant rate.
 keep: start
 min_count: 1
+ratio_ngrams: 0
 word_dropout: 0.0
+vector_dropout: 0.0
 optimizer:
   schedule: constant
   lazy: false

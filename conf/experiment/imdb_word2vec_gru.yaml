@@ -11,6 +11,7 @@ tokenizer:
   punctuation: false
 max_length: 512
 embedding:
+  dim: ${if:${oc.select:embedding.path,null},null,100}  # a file has its own
   freeze: true
 model:
   hidden_size: 64

@@ -9,6 +9,8 @@ defaults:
 
 tokenizer:
   punctuation: false
+embedding:
+  dim: ${if:${oc.select:embedding.path,null},null,100}  # a file has its own
 model:
   C: 1.0
   gamma: 1.0

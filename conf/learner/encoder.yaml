@@ -3,7 +3,8 @@
 learner:
   _target_: sentiment_lab.training.neural.NeuralLearner
   uses: [model, tokenizer, embedding, head, optimizer, trainer, early_stopping, batch_size,
-    max_length, keep, min_count, word_dropout, vector_dropout, class_weights]
+    max_length, keep, min_count, ratio_ngrams, word_dropout, vector_dropout, class_weights]
   adam_lr: 0.003
+min_count: null  # null is 1, or 2 from two million tokens
 model:
   _partial_: true

@@ -121,7 +121,7 @@ def differences(rivals: Sequence[Configuration]) -> list[dict[str, Any]]:
             return True
         return any(varies(key, peers) for peers in (by_model if chosen else by_choices))
 
-    keys = sorted({key for each in rivals for key in each.settings} - {"model"})
+    keys = sorted({key for each in rivals for key in each.settings} - {"model", "model.runs"})
     keys = sorted(filter(tells, keys), key=lambda key: key not in groups)
     shown = [{key: each.settings[key] for key in keys if key in each.settings} for each in rivals]
     pairs = zip(rivals, shown, strict=True)

@@ -14,6 +14,10 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "run", type=Path, metavar="RUN", help="a run's folder, or a folder of runs for its best one"
     )
+    add_code_argument(parser)
+
+
+def add_code_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-code",
         type=Path,

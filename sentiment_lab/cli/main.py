@@ -18,6 +18,7 @@ COMMANDS = {
     "audit": "describe and check a data set without training",
     "compare": "print the leaderboard of the runs under some folders",
     "report": "write that leaderboard, with plots and examples, as one HTML page",
+    "ensemble": "combine finished runs into a better one",
     "predict": "label new texts, and explain the labels",
     "evaluate": "score a saved model on another labelled file",
     "export": "write a model as ONNX, to run without torch",

@@ -1,4 +1,4 @@
-"""How a run, a sweep or a search ends on the terminal."""
+"""How a run, a sweep, a search or a recipe ends on the terminal."""
 
 from collections import Counter
 from pathlib import Path
@@ -7,12 +7,13 @@ from sentiment_lab.analysis.formats import print_leaderboard
 from sentiment_lab.analysis.leaderboard import leaderboard
 from sentiment_lab.cli.scores import print_scores
 from sentiment_lab.errors import UserError
+from sentiment_lab.experiment.ensembling import ENSEMBLE
 from sentiment_lab.experiment.launching import REPORT_FILE, shown
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.experiment.search import winner
 from sentiment_lab.terminal import plain, say
 
-_TRIALS_SHOWN = 5
+_BEST_SHOWN = 8
 
 
 def print_outcome(plan: Plan, folder: Path) -> int:
@@ -29,18 +30,30 @@ def print_outcome(plan: Plan, folder: Path) -> int:
         say(f"\nSaved {f'epoch {epoch} ' if epoch else ''}in {shown(folder)}")
         return 0
     if counts["finished"]:
-        print_leaderboard(leaderboard([folder], top=_TRIALS_SHOWN if plan.search else None))
+        print_leaderboard(leaderboard([folder], top=_BEST_SHOWN if plan.grows else None))
     say(f"\nSaved in {shown(folder)}" + f", with {REPORT_FILE}" * bool(counts["finished"]))
     if counts["failed"]:
         say(f"\n{counts['failed']} of {len(plan.jobs)} jobs failed:")
         for job, record in ran:
             if record.status == "failed":
                 say(f"  {job.title}: {record.error}")
-    if not plan.search or not (best := winner(plan, folder)):
+    if not plan.grows or not (best := winner(plan, folder)):
         return int(bool(counts["failed"]))
     job, record = best
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-    print(f"\nOf {len(ran)} trials ({tally}), {job.name} has the best validation score.\n")
+    if record.model == ENSEMBLE:
+        print(f"\nOf {len(ran)} runs ({tally}), {job.name} is chosen. It holds:")
+        for member, share in record.training["members"].items():
+            print(f"  {share:4.0%}  {plain(Path(member).name)}")
+    else:
+        print(f"\nOf {len(ran)} trials ({tally}), {job.name} has the best validation score.")
+    print()
     print_scores(record.labels, record.metrics)
-    print(f"\nTo repeat it:\n  {plain(record.command)}\n\n{folder / job.name}")
+    if plan.search:
+        print(f"\nTo repeat it:\n  {plain(record.command)}")
+    else:
+        print(
+            f'\nTo use it:\n  python -m sentiment_lab predict {shown(folder / job.name)} "A text"'
+        )
+    print(f"\n{folder / job.name}")
     return 0

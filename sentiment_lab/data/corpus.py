@@ -23,6 +23,7 @@ class Split:
     origin: Callable[[int], str]  # from an id to the row's place, such as "reviews.csv:17"
     # Equal for near-equal texts; computed unless given.
     keys: NDArray[np.int64] = field(default_factory=_no_rows, repr=False)
+    groups: NDArray[np.int64] | None = field(default=None, repr=False)  # by dataset.group_column
 
     def __post_init__(self) -> None:
         if len(self.keys) != len(self.texts):
@@ -33,7 +34,8 @@ class Split:
 
     def take(self, rows: NDArray[np.int64]) -> "Split":
         texts = list(map(self.texts.__getitem__, rows.tolist()))
-        return Split(texts, self.labels[rows], self.ids[rows], self.origin, self.keys[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        return Split(texts, self.labels[rows], self.ids[rows], self.origin, self.keys[rows], groups)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -34,6 +34,7 @@ class Dataset:
     path: str | None = None
     val_path: str | None = None
     test_path: str | None = None
+    unlabelled_path: str | None = None
 
     encoding: str = "utf-8"
     delimiter: str | None = None
@@ -72,7 +73,7 @@ class Dataset:
             )
         if not self.path and self.name in ("file", "booking_zh"):
             SOURCES[self.name].locate()  # says what to set
-        for path in filter(None, (self.path, self.val_path, self.test_path)):
+        for path in filter(None, (self.path, self.val_path, self.test_path, self.unlabelled_path)):
             check_exists(Path(path))
 
     def load(self) -> Corpus:
@@ -104,7 +105,7 @@ class Dataset:
             train=rows.take(chosen),
             val=rows.take(val[~seen]),
             test=rows.take(test),
-            unlabelled=partial(_unlabelled, parts["train"], self._options, held_out),
+            unlabelled=partial(self._unlabelled, parts["train"], held_out),
             columns={role: name for role, name in columns.items() if name},
             drawn=drawn,
             skipped=examples.skipped,
@@ -167,6 +168,19 @@ class Dataset:
                 raise UserError(f"No row of {paths[0]} has a text and a label. {_WITHOUT_IT}")
         return examples, supplied, roles["train"]
 
+    def _unlabelled(self, train: list[Path], held_out: Ints) -> list[str]:
+        texts = folders.read_unlabelled(train, self._options)
+        if self.unlabelled_path:
+            try:
+                with Path(self.unlabelled_path).open(encoding="utf-8-sig") as file:
+                    texts += filter(None, map(str.strip, file))
+            except (OSError, UnicodeDecodeError) as error:
+                raise UserError(
+                    f"Cannot read '{self.unlabelled_path}' ({error}). "
+                    "Set dataset.unlabelled_path to a UTF-8 file with one text to a line."
+                ) from error
+        return list(compress(texts, ~occurs_in(near_keys(texts), held_out)))
+
     def _choose(self, columns: Columns, path: Path, train: Roles | None) -> Roles:
         """The columns to use. Validation and test follow train where they can."""
         text, label, group = self._text_columns, self.label_column, self.group_column
@@ -220,8 +234,3 @@ def _check_classes(examples: Examples, train: Ints, column: str) -> None:
             f"drop it with {shlex.quote(f'dataset.label_map={{{entries}}}')}; if you have a "
             "label_map already, add to that one."
         )
-
-
-def _unlabelled(paths: list[Path], options: Options, held_out: Ints) -> list[str]:
-    texts = folders.read_unlabelled(paths, options)
-    return list(compress(texts, ~occurs_in(near_keys(texts), held_out)))

@@ -43,7 +43,6 @@ class Origins:
 class Examples:
     rows: Split  # all that can be used
     classes: tuple[str, ...]
-    groups: Ints | None  # for each of `rows`
     skipped: dict[str, Ints]  # the ids of the others, by reason
 
 
@@ -122,7 +121,7 @@ class Collector:
         texts = list(compress(self.texts, usable.tolist())) if skipped else self.texts
         grouped = any(roles.group for roles in self._roles)
         groups = np.concatenate(self._groups)[ids] if grouped else None
-        return Examples(Split(texts, labels[ids], ids, origin), classes, groups, skipped)
+        return Examples(Split(texts, labels[ids], ids, origin, groups=groups), classes, skipped)
 
 
 def _not_classes(column: str, values: int) -> UserError:

@@ -46,7 +46,7 @@ def draw_missing(
 def _free_rows(examples: Examples, side: Ints) -> tuple[Ints, Ints]:
     """The training rows that may be drawn, and their units."""
     keys, pool = examples.rows.keys, np.flatnonzero(side == TRAIN)
-    groups = None if examples.groups is None else examples.groups[pool]
+    groups = None if examples.rows.groups is None else examples.rows.groups[pool]
     units = splits.find_units(keys[pool], groups)
     # What also occurs in a supplied split stays in train, where it is reported as a leak,
     # unless large groups would leave too little to draw from.
@@ -55,7 +55,7 @@ def _free_rows(examples: Examples, side: Ints) -> tuple[Ints, Ints]:
 
 
 def _too_few(examples: Examples, parts: str) -> UserError:
-    ties = "equal texts" if examples.groups is None else "equal texts and dataset.group_column"
+    ties = "equal texts" if examples.rows.groups is None else "equal texts and dataset.group_column"
     return UserError(
         f"The rows ({len(examples.rows):,}) are too few, or too tied together by {ties}, to fill "
         f"{parts}. Add rows, or supply dataset.val_path and dataset.test_path."

@@ -1,6 +1,6 @@
 """Where a model's first word vectors come from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -28,7 +28,6 @@ class Material:
     train: Tokens
     fingerprint: str  # of the training texts
     unlabelled: Callable[[], list[str]]
-    without_held_out: Callable[[Sequence[str]], list[str]]  # removes validation and test texts
 
 
 @dataclass(frozen=True)

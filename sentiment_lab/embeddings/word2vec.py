@@ -14,6 +14,7 @@ from sentiment_lab.settings import Count, Natural, NonNegative, Positive, Seed
 from sentiment_lab.terminal import progress, say
 from sentiment_lab.text.threads import cores
 
+_DIM = 200
 _TOKENS_TO_SEE = 10_000_000  # a small corpus needs more passes than a large one
 _TEXTS_AT_ONCE = 20_000
 
@@ -30,13 +31,12 @@ class Word2Vec(Pretrained):
     lr: Positive = 0.025
     epochs: Count | None = None  # None: 5 to 30, by the corpus's size
     seed: Seed = 1  # its own, so that runs with different seeds share one cached result
-    texts_path: str | None = None  # more unlabelled texts, one to a line
 
     def pretrained(self, words: list[str], material: Material) -> Arrays | None:
         if self.path:
             return super().pretrained(words, material)
-        unlabelled = material.unlabelled() + material.without_held_out(self._own_texts())
-        settings = asdict(self) | {"freeze": None, "scale": None, "texts_path": None}
+        unlabelled = material.unlabelled()
+        settings = asdict(self) | {"dim": self.dim or _DIM, "freeze": None, "scale": None}
         key = [
             settings,
             material.tokenizer.to_json(),
@@ -51,18 +51,6 @@ class Word2Vec(Pretrained):
             "found": np.array(found, np.int64),
             "vectors": trained["vectors"][[rows[words[position]] for position in found]],
         }
-
-    def _own_texts(self) -> list[str]:
-        if self.texts_path is None:
-            return []
-        try:
-            with Path(self.texts_path).open(encoding="utf-8-sig") as file:
-                return [line.strip() for line in file]
-        except (OSError, UnicodeDecodeError) as error:
-            raise UserError(
-                f"Cannot read '{self.texts_path}' ({error}). "
-                "Set embedding.texts_path to a UTF-8 file with one text to a line."
-            ) from error
 
     def _train(self, material: Material, unlabelled: list[str]) -> Arrays:
         from gensim.models import Word2Vec as Model
@@ -84,7 +72,7 @@ class Word2Vec(Pretrained):
                 ticker.on_epoch_end = lambda model: bar.update()
                 model = Model(
                     corpus_file=str(corpus),
-                    vector_size=self.dim or 100,
+                    vector_size=self.dim or _DIM,
                     sg=int(self.algorithm == "skipgram"),
                     window=self.window,
                     negative=self.negative,

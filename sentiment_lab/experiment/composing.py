@@ -19,7 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.experiment.config import Config, flatten, target_of
+from sentiment_lab.experiment.config import Config, assign, flatten, target_of
 from sentiment_lab.experiment.overrides import Override, is_path
 from sentiment_lab.parts import make_importable
 
@@ -35,6 +35,8 @@ GROUPS = (
 )
 # Filled in from the data, never from a config.
 _DERIVED = {"input_dim", "vocabulary_size", "classes"}
+
+OmegaConf.register_new_resolver("if", lambda test, yes, no: yes if test else no, replace=True)
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ class Composer:
             cause = str(error).partition("\nConfig search path")[0].strip()
             raise UserError(f"The config cannot be composed. {cause}") from error
 
+    def read(self, group: str, option: str) -> Config:
+        """One file as it is written."""
+        try:
+            found = self.loader.repository.load_config(f"{group}/{option}.yaml")
+        except (OmegaConfBaseException, yaml.YAMLError) as error:
+            raise UserError(f"Cannot read {group}/{option}.yaml. {error}") from error
+        content: Any = found and OmegaConf.to_container(found.config)
+        return content or {}
+
     def compose(
         self, overrides: Sequence[Override], saved: Config | None = None, only: Sequence[str] = ()
     ) -> Composed:
@@ -88,7 +99,7 @@ class Composer:
         used = [each for each in overrides if each.key in keys or _is_entry(each.key, keys)]
         for each in used:
             if each.key not in GROUPS:
-                _assign(config, each.key, each.value)
+                assign(config, each.key, each.value)
         return Composed(_resolved(config), used, keys)
 
     def _choose(self, groups: tuple[tuple[str, Any], ...]) -> Config:
@@ -136,12 +147,8 @@ def _is_entry(key: str, keys: set[str]) -> bool:
     return key.startswith("dataset.label_map.") and "dataset.label_map" in keys
 
 
-def _assign(config: Config, key: str, value: Any) -> None:
-    *parents, name = key.split(".", 2)
-    for parent in parents:
-        config[parent] = config.get(parent) or {}
-        config = config[parent]
-    config[name] = value
+def _is_encoder_folder(key: str, value: str) -> bool:
+    return key == "model.name" and Path(value).expanduser().is_dir()
 
 
 def _resolved(config: Config) -> Config:
@@ -152,7 +159,8 @@ def _resolved(config: Config) -> Config:
     except OmegaConfBaseException as error:
         raise UserError(f"The config cannot be resolved: {str(error).splitlines()[0]}.") from error
     for key, value in flatten(resolved).items():
-        if is_path(key) and isinstance(value, str) and value:  # a resume may start elsewhere
+        # A resume may start in another folder.
+        if isinstance(value, str) and value and (is_path(key) or _is_encoder_folder(key, value)):
             parent, _, name = key.rpartition(".")
             (resolved[parent] if parent else resolved)[name] = str(
                 Path(value).expanduser().absolute()

@@ -4,8 +4,10 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
@@ -28,6 +30,16 @@ class RunSettings:
     threshold: Share | None
 
 
+def read_config(path: Path) -> Config:
+    try:
+        config = yaml.safe_load(path.read_text(encoding="utf-8"))
+    except (yaml.YAMLError, ValueError):
+        config = None
+    if not isinstance(config, dict) or not {"choices", "learner"} <= config.keys():
+        raise UserError(f"'{path}' is not a run's config. Give --config the config.yaml of a run.")
+    return config
+
+
 def flatten(config: Config) -> dict[str, Any]:
     """The settings by dotted key, without the wiring."""
     flat: dict[str, Any] = {}
@@ -39,6 +51,14 @@ def flatten(config: Config) -> dict[str, Any]:
         else:
             flat[name] = node
     return flat
+
+
+def assign(config: Config, key: str, value: Any) -> None:
+    *parents, name = key.split(".", 2)
+    for parent in parents:
+        config[parent] = config.get(parent) or {}
+        config = config[parent]
+    config[name] = value
 
 
 def arguments_of(node: Config) -> Config:

@@ -31,14 +31,16 @@ def source_of(settings: Config) -> Hashable:
     return settings.get("name"), settings.get("path")
 
 
-def check_unchanged(settings: Config, records: Iterable[Record]) -> None:
+def check_unchanged(
+    settings: Config, records: Iterable[Record], splits: Iterable[str] = ("train", "val", "test")
+) -> None:
     """Refuse data that is no longer what the first of these runs to read it found."""
     if not (record := next((each for each in records if each.fingerprints), None)):
         return
     corpus = load_corpus(settings)[0]
-    now = {split: getattr(corpus, split).fingerprint for split in record.fingerprints}
-    if now != record.fingerprints or list(corpus.labels) != record.labels:
+    changed = (getattr(corpus, split).fingerprint != record.fingerprints[split] for split in splits)
+    if any(changed) or list(corpus.labels) != record.labels:
         raise UserError(
             f"The data of '{record.dataset}' has changed since these runs began, so their scores "
-            "would not be comparable. Put it back as it was and resume, or start the command anew."
+            "would not be comparable. Put it back as it was, or start the runs anew."
         )

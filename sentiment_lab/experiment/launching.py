@@ -2,7 +2,8 @@
 
 import gc
 import shlex
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr
 from functools import cache, partial
 from pathlib import Path
@@ -11,10 +12,12 @@ from filelock import FileLock, Timeout
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.config import target_of
+from sentiment_lab.experiment.job import Job, is_done
 from sentiment_lab.experiment.launchers import SCRATCH, Launcher
-from sentiment_lab.experiment.plan import Job, Plan, is_done, records
+from sentiment_lab.experiment.plan import Plan, records
 from sentiment_lab.experiment.run import run_job, unmasked_interrupts
-from sentiment_lab.experiment.search import rounds, score_winner
+from sentiment_lab.experiment.search import rounds, score_winner, winner
+from sentiment_lab.experiment.steps import take_steps
 from sentiment_lab.parts import make_importable
 from sentiment_lab.runs.record import Record
 from sentiment_lab.terminal import say
@@ -23,15 +26,19 @@ REPORT_FILE = "report.html"
 LOG_FILE = "log.txt"
 
 
-def start(plan: Plan) -> Path:
-    """Save a plan in a new folder and carry it out."""
+def start(plan: Plan, folder: Path | None = None) -> Path:
+    """Save a plan, in a new folder unless one is given, and carry it out."""
     Launcher(plan)  # a fault in its settings leaves no folder behind
-    folder = plan.new_folder()
+    folder = folder or plan.new_folder()
     plan.write(folder)
     with working_in(folder, plan):
         if plan.search:
             say(f"A search in {shown(folder)}, over")
             say("\n".join(f"  {word}" for word in plan.search.searched(plan.jobs[0].point)))
+        elif recipe := plan.recipe:
+            within = f", within {recipe.budget_minutes:g} minutes" if recipe.budget_minutes else ""
+            say(f"experiment={recipe.name} in {shown(folder)}{within}")
+            say("\n".join(f"  {at}. {step}" for at, step in enumerate(recipe.steps.values(), 1)))
         elif plan.is_sweep:
             say(f"{len(plan.jobs)} job{'s' * (len(plan.jobs) > 1)} in {shown(folder)}")
             say("\n".join(f"  {number}. {job.title}" for number, job in enumerate(plan.jobs, 1)))
@@ -40,15 +47,20 @@ def start(plan: Plan) -> Path:
 
 
 def complete(plan: Plan, folder: Path, positions: Sequence[int]) -> None:
-    """Run those jobs, and all that a search adds; then write the report."""
-    launcher = Launcher(plan, folder)
+    """Run those jobs, and all that a search or a recipe adds; then write the report."""
+    began, launcher = time.monotonic(), Launcher(plan, folder)
     gc.freeze()  # so that the collection after each job passes over all that is imported
     try:
         carry_out(launcher, plan, folder, positions)
+        more: Iterable[list[int]] = []
         if search := plan.search:
-            for trials in rounds(plan, search, folder, search.parallel or launcher.width):
-                carry_out(launcher, plan, folder, trials)
-            score_winner(plan, search, folder)
+            more = rounds(plan, search, folder, search.parallel or launcher.width)
+        elif plan.recipe:
+            more = take_steps(plan, plan.recipe, folder, began)
+        for added in more:
+            carry_out(launcher, plan, folder, added)
+        if plan.grows and plan.grows.score_test:
+            score_winner(plan, folder)
     finally:
         gc.unfreeze()
     if plan.is_sweep and any(r and r.status == "finished" for r in records(plan, folder)):
@@ -90,6 +102,8 @@ def working_in(folder: Path, plan: Plan) -> Iterator[None]:
                 yield
         except KeyboardInterrupt:
             say(f"\nInterrupted. To go on: {command}")
+            if plan.grows and (best := winner(plan, folder)):
+                say(f"The best run so far is {shown(folder / best[0].name)}")
             raise
         except OSError as error:
             raise UserError(f"{error}\nOnce that is put right, go on with: {command}") from error
@@ -134,7 +148,7 @@ def _work(folder: Path, beside_others: bool, position: int) -> None:
     """Runs wherever the launcher puts it, and needs only the folder."""
     plan = Plan.read(folder)
     job = plan.jobs[position]
-    total = plan.search.trials if plan.search else len(plan.jobs)
+    total = plan.search and plan.search.trials if plan.grows else len(plan.jobs)
     label = f"[{position + 1}/{total}]" if total else f"[{position + 1}]"
     if plan.code:
         make_importable(plan.code)

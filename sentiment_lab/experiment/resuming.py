@@ -7,9 +7,10 @@ from pathlib import Path
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.corpora import check_unchanged, source_of
+from sentiment_lab.experiment.job import is_done
 from sentiment_lab.experiment.launchers import Launcher
 from sentiment_lab.experiment.launching import complete, shown, working_in
-from sentiment_lab.experiment.plan import PLAN_FILE, Plan, is_done, is_launcher_word, records
+from sentiment_lab.experiment.plan import PLAN_FILE, Plan, is_launcher_word, records
 from sentiment_lab.terminal import say
 
 
@@ -42,7 +43,7 @@ def resume(target: Path, launcher: Sequence[str] = ()) -> tuple[Plan, Path]:
         undone = [
             position
             for position, (job, record) in enumerate(so_far)
-            if not is_done(record) and (plan.search or target in (folder, folder / job.name))
+            if not is_done(record) and (plan.grows or target in (folder, folder / job.name))
         ]
         # Every split of those files counts, or the folds of one row could be of different data.
         needed = {source_of(plan.jobs[position].config["dataset"]) for position in undone}

@@ -1,11 +1,11 @@
-"""The one path that every run takes: data, fit, calibrate, save, reload, score, record."""
+"""The one path that every run takes: data, fit, save, reload, calibrate, score, record."""
 
+import copy
 import shutil
 import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -13,42 +13,57 @@ from typing import Any
 
 import numpy as np
 import yaml
+from numpy.typing import NDArray
 
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.config import Config, build, build_learner, flatten
+from sentiment_lab.experiment.config import Config, assign, build, build_learner, flatten
 from sentiment_lab.experiment.corpora import load_corpus
-from sentiment_lab.experiment.plan import Job, is_done
+from sentiment_lab.experiment.job import Job, is_done
 from sentiment_lab.experiment.provenance import git_commit, versions
 from sentiment_lab.files import write_text
-from sentiment_lab.inference.model import MODEL_FOLDER, Model
+from sentiment_lab.inference.model import MODEL_FOLDER, Model, softmax
 from sentiment_lab.runs.history import HISTORY_FILE, write_history
-from sentiment_lab.runs.predictions import Predictions, write_predictions, write_texts
+from sentiment_lab.runs.predictions import (
+    Predictions,
+    read_predictions,
+    write_predictions,
+    write_texts,
+)
 from sentiment_lab.runs.record import RECORD_FILE, Record
 from sentiment_lab.runs.scores import METRICS, decide, score
 from sentiment_lab.training.calibration import fit_temperature
-from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Pruned, TrainingData
+from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Deadline, Pruned, TrainingData
 from sentiment_lab.training.loggers import Log
 
 _TRACEBACK_FILE = "traceback.txt"
+_NOT_FINITE = "The model's outputs are NaN or infinite. Check its settings."
 
 
 def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
     """Carry out a job, or continue it. Whatever goes wrong ends up in the record."""
-    config, record = job.config, _new_record(job)
+    config, record, started = job.config, _new_record(job), time.monotonic()
     if (folder / RECORD_FILE).exists():  # the checkpoint stays tied to the data that it came from
         earlier = Record.read(folder)
         record.labels, record.fingerprints = earlier.labels, earlier.fingerprints
-    context = _context(job, folder, record)
+    context = _context(job, folder, record, code)
     try:
         with unmasked_interrupts():
             (folder / _TRACEBACK_FILE).unlink(missing_ok=True)
-            _write_config(config, folder)
+            _write_config(config, record, folder)
             record.write(folder)
             corpus = _load(config, record, context)
-            context = replace(context, loggers=_open_logs(config, folder, record))
+            context.loggers = _open_logs(config, folder, record)
+            if job.seconds:
+                texts = len(corpus.val) + len(corpus.test)
+                context.deadline = Deadline(started + job.seconds, texts)
             _train(config, corpus, record, context)
-            _score(config, corpus, record, context, code)
+            _write_config(config, record, folder)
+            with context.stage("score"):
+                model = _validate(config, corpus, record, context)
+                if config["score_test"]:
+                    _test(config, corpus, model, record, folder)
+            _record_one_epoch(record, context)
         record.status = "finished"
     except Pruned:
         record.status = "pruned"
@@ -69,9 +84,12 @@ def score_test(job: Job, folder: Path, code: Path | None = None) -> None:
     record = Record.read(folder)
     record.command, record.overrides = job.command, job.overrides
     record.settings["score_test"] = True
-    context = replace(_context(job, folder, record), loggers=_open_logs(job.config, folder, record))
-    _score(job.config, load_corpus(job.config["dataset"])[0], record, context, code)
-    _write_config(job.config, folder)
+    context = _context(job, folder, record, code)
+    context.loggers = _open_logs(job.config, folder, record)
+    with context.stage("score"):
+        corpus, model = load_corpus(job.config["dataset"])[0], _reload(context)
+        _test(job.config, corpus, model, record, folder)
+    _write_config(job.config, record, folder)
     _close(record, context)
 
 
@@ -105,7 +123,7 @@ def _new_record(job: Job) -> Record:
     )
 
 
-def _context(job: Job, folder: Path, record: Record) -> Context:
+def _context(job: Job, folder: Path, record: Record, code: Path | None) -> Context:
     return Context(
         folder,
         job.config["seed"],
@@ -113,6 +131,7 @@ def _context(job: Job, folder: Path, record: Record) -> Context:
         on_epoch=partial(_prune, job.cutoffs),
         notes=record.training,
         seconds=record.seconds,
+        code=code,
     )
 
 
@@ -122,7 +141,11 @@ def _prune(cutoffs: Sequence[float], epoch: int, best: float) -> None:
         raise Pruned
 
 
-def _write_config(config: Config, folder: Path) -> None:
+def _write_config(config: Config, record: Record, folder: Path) -> None:
+    """With the values that the learner chose for settings that were left null."""
+    config = copy.deepcopy(config)
+    for key, value in record.training.get("chosen", {}).items():
+        assign(config, key, value)
     write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
 
@@ -157,33 +180,42 @@ def _train(config: Config, corpus: Corpus, record: Record, context: Context) -> 
     record.depends_on_seed = learner.depends_on_seed
     classifier = learner.fit(TrainingData.of(corpus), context)
     with context.stage("save"):
-        logits = classifier.logits(corpus.val.texts)
-        if not np.isfinite(logits).all():
-            raise UserError("The model's outputs are NaN or infinite. Check its settings.")
-        temperature = record.training["temperature"] = fit_temperature(logits, corpus.val.labels)
+        if not np.isfinite(classifier.logits(corpus.val.texts[:1])).all():
+            raise UserError(_NOT_FINITE)
         shutil.rmtree(context.folder / MODEL_FOLDER, ignore_errors=True)  # an interrupted run's
-        model = Model(classifier, corpus.labels, temperature, config["threshold"])
+        model = Model(classifier, corpus.labels, threshold=config["threshold"])
         model.save(context.folder / MODEL_FOLDER)
 
 
-def _score(
-    config: Config, corpus: Corpus, record: Record, context: Context, code: Path | None
-) -> None:
-    """Score the model as loaded from its folder, so that the figures describe what ships."""
-    with context.stage("score"):
-        model = Model.load(context.folder / MODEL_FOLDER, code)
-        splits = {"val": corpus.val} | ({"test": corpus.test} if config["score_test"] else {})
-        started = time.perf_counter()
-        answers = {name: _predict(model, split) for name, split in splits.items()}
-        record.texts_per_second = sum(map(len, splits.values())) / (time.perf_counter() - started)
-        record.parameters = model.classifier.parameters
-        record.metrics = {name: _scores(model, part) for name, part in answers.items()}
-        if "test" in answers and corpus.test_seen.any() and not corpus.test_seen.all():
-            record.metrics["test_unseen"] = _scores(model, answers["test"], ~corpus.test_seen)
-        write_predictions(context.folder, corpus.labels, answers)
-        for split in splits.values():
-            write_texts(Path(config["output_dir"]), split)
-    if not (context.folder / HISTORY_FILE).exists():  # a model without epochs counts as one
+def _reload(context: Context) -> Model:
+    """Only the model as loaded from its folder is scored, so the figures describe what ships."""
+    return Model.load(context.folder / MODEL_FOLDER, context.code)
+
+
+def _validate(config: Config, corpus: Corpus, record: Record, context: Context) -> Model:
+    model, logits = _reload(context), context.held_out_logits
+    if logits is None:
+        logits = _timed_logits(model, corpus.val, record)
+    temperature = record.training["temperature"] = fit_temperature(logits, corpus.val.labels)
+    answers = _answers(config, model, corpus.val, logits / temperature)
+    record.parameters = model.classifier.parameters
+    record.metrics = {"val": _scores(model, answers)}
+    write_predictions(context.folder, corpus.labels, {"val": answers})
+    return model.calibrated(temperature)
+
+
+def _test(config: Config, corpus: Corpus, model: Model, record: Record, folder: Path) -> None:
+    answers = _answers(config, model, corpus.test, _timed_logits(model, corpus.test, record))
+    record.metrics["test"] = _scores(model, answers)
+    if corpus.test_seen.any() and not corpus.test_seen.all():
+        record.metrics["test_unseen"] = _scores(model, answers, ~corpus.test_seen)
+    splits = read_predictions(folder, corpus.labels) | {"test": answers}
+    write_predictions(folder, corpus.labels, splits)
+
+
+def _record_one_epoch(record: Record, context: Context) -> None:
+    """A model without epochs counts as one."""
+    if not (context.folder / HISTORY_FILE).exists():
         val = record.metrics["val"]
         row = {"epoch": 1, "val_loss": val["log_loss"], "seconds": record.seconds["fit"]}
         row |= {f"val_{name}": val[name] for name in METRICS}
@@ -192,11 +224,22 @@ def _score(
             log.epoch(row)
 
 
-def _predict(model: Model, split: Split) -> Predictions:
-    probabilities = model.probabilities(split.texts)
-    return Predictions(
-        split.ids, split.labels, decide(probabilities, model.threshold), probabilities
-    )
+def _timed_logits(model: Model, split: Split, record: Record) -> NDArray[np.float64]:
+    started = time.perf_counter()
+    logits = model.logits(split.texts)
+    record.texts_per_second = len(split) / (time.perf_counter() - started)
+    if not np.isfinite(logits).all():
+        raise UserError(_NOT_FINITE)
+    return logits
+
+
+def _answers(
+    config: Config, model: Model, split: Split, logits: NDArray[np.float64]
+) -> Predictions:
+    write_texts(Path(config["output_dir"]), split)
+    probabilities = softmax(logits)
+    predicted = decide(probabilities, model.threshold)
+    return Predictions(split.ids, split.labels, predicted, probabilities)
 
 
 def _scores(model: Model, part: Predictions, rows: Any = slice(None)) -> dict[str, Any]:

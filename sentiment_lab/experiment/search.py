@@ -10,7 +10,10 @@ from statistics import median
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.corpora import check_unchanged, load_corpus
-from sentiment_lab.experiment.plan import Job, Plan, Planner, records
+from sentiment_lab.experiment.ensembling import ENSEMBLE
+from sentiment_lab.experiment.job import Job
+from sentiment_lab.experiment.plan import Plan, records
+from sentiment_lab.experiment.planner import Planner
 from sentiment_lab.experiment.run import score_test
 from sentiment_lab.experiment.space import Point, Search, Space
 from sentiment_lab.runs.history import HISTORY_FILE, read_history
@@ -32,26 +35,26 @@ def rounds(plan: Plan, search: Search, folder: Path, width: int) -> Iterator[lis
     curves: list[list[float]] = []
     load_corpus(first["dataset"])  # what no trial can read ends the search at once
     while True:
-        for job in plan.jobs[len(told) :]:
+        for job in plan.jobs[search.first + len(told) :]:
             if (record := job.record(folder)) is None:  # the first trial, at the very start
                 break
             told.append(record)
             curves.append(_curve(folder / job.name, record))
             study.tell(job.name, job.point, record, curves[-1])
-        search.seconds = time.monotonic() - began
+        search.seconds, ended = time.monotonic() - began, search.first + len(told)
         _check_progress(told)
-        while len(plan.jobs) - len(told) < width and _has_room(search, plan, len(told), width):
-            points = study.ask([job.point for job in plan.jobs[len(told) :]])
+        while len(plan.jobs) - ended < width and _has_room(search, plan, len(told), width):
+            points = study.ask([job.point for job in plan.jobs[ended:]])
             with chdir(search.origin):
                 trial = _new_trial(planner, space, points, plan.jobs)
             if trial is None:
                 break
             plan.jobs.append(replace(trial, cutoffs=cutoffs(curves) if search.prune else []))
         plan.write(folder)
-        if len(told) == len(plan.jobs):
+        if ended == len(plan.jobs):
             return
         check_unchanged(first["dataset"], told)
-        yield list(range(len(told), len(plan.jobs)))
+        yield list(range(ended, len(plan.jobs)))
 
 
 def cutoffs(curves: Sequence[Sequence[float]]) -> list[float]:
@@ -62,14 +65,19 @@ def cutoffs(curves: Sequence[Sequence[float]]) -> list[float]:
 
 
 def winner(plan: Plan, folder: Path) -> tuple[Job, Record] | None:
-    """The finished trial with the best validation score; of equals, the earliest."""
+    """The finished run with the best validation score; of equals, the earliest.
+
+    A closing ensemble wins in any case: it has weighed the others, and their best is partly luck.
+    """
     pairs = zip(plan.jobs, records(plan, folder), strict=True)
     finished = [(job, record) for job, record in pairs if record and record.status == "finished"]
+    if finished and finished[-1][1].model == ENSEMBLE:
+        return finished[-1]
     return max(finished, key=lambda pair: pair[1].metrics["val"][pair[1].metric], default=None)
 
 
-def score_winner(plan: Plan, search: Search, folder: Path) -> None:
-    if not (best := winner(plan, folder)) or "test" in best[1].metrics or not search.score_test:
+def score_winner(plan: Plan, folder: Path) -> None:
+    if not (best := winner(plan, folder)) or "test" in best[1].metrics:
         return
     job, record = best
     check_unchanged(job.config["dataset"], [record])
@@ -93,7 +101,7 @@ def _new_trial(
 
 def _has_room(search: Search, plan: Plan, ended: int, width: int) -> bool:
     """Whether the budget allows one more trial, in a round of the usual length."""
-    if search.trials and len(plan.jobs) >= search.trials:
+    if search.trials and len(plan.jobs) - search.first >= search.trials:
         return False
     expected = search.seconds * (1 + width / max(ended, width))
     return not search.budget_minutes or expected < 60 * search.budget_minutes

@@ -105,6 +105,7 @@ class Search:
     parallel: int | None
     score_test: bool = True  # for the winner
     seconds: float = 0.0  # spent so far
+    first: int = 0  # the position in the plan at which its trials begin
     origin: str = field(default_factory=lambda: str(Path.cwd()))  # where relative paths start
 
     def searched(self, keys: Iterable[str]) -> list[str]:
@@ -142,7 +143,9 @@ def read_search(words: Sequence[str], composer: Composer) -> Search | None:
     name, names = settings.pop("search", None), composer.options("search")
     if name is None:
         if settings:
-            raise UserError(f"'{own[-1]}' needs a search. Add search=NAME. {suggest('', names)}")
+            raise UserError(
+                f"'{own[-1]}' needs search=NAME or experiment=auto. {suggest('', names)}"
+            )
         return None
     if name not in names:
         raise UserError(f"There is no search '{name}'. {suggest(name, names)}")

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from sentiment_lab.errors import UserError
-from sentiment_lab.files import atomic, write_json, write_text
+from sentiment_lab.files import atomic, check_vacant, write_json, write_text
 from sentiment_lab.inference.graphs import to_onnx
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import TokenClassifier
@@ -50,16 +50,18 @@ def export(model: Model, folder: Path) -> float:
     """Returns the largest difference from the original's probabilities that the check found."""
     classifier = model.classifier
     if not isinstance(classifier, TokenClassifier) or kind_of(type(classifier)) not in _CLASSIFIERS:
-        raise UserError(f"A {type(classifier).__name__} cannot be exported. {_INSTEAD}")
+        raise UserError(
+            f"Models of the kind '{kind_of(type(classifier))}' cannot be exported. {_INSTEAD}"
+        )
     tokenizer = classifier.tokenizer
     if not type(tokenizer).__module__.startswith("sentiment_lab."):
         raise UserError(
             f"The model cannot be exported, because its tokenizer, {type(tokenizer).__name__}, "
             f"is your own class and needs sentiment_lab to run. {_INSTEAD}"
         )
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"'{folder}' is in the way. Give --output a new or empty folder.")
-    batcher = getattr(classifier, "batcher", Batcher(2**31 - 1, "start"))  # baselines read it all
+    check_vacant(folder)
+    feeder = getattr(classifier, "feeder", None)
+    batcher = feeder.batcher if feeder else Batcher(2**31 - 1, "start")  # baselines read it all
     with atomic(folder.resolve()) as draft:
         write_json(draft / "settings.json", {"labels": model.labels, "batcher": asdict(batcher)})
         write_json(draft / "tokenizer.json", tokenizer.to_json())

@@ -19,6 +19,8 @@ from sentiment_lab.importing import import_extra
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.kernel import KernelClassifier
 from sentiment_lab.models.ngrams import NgramClassifier
+from sentiment_lab.models.ratios import ALL_FOLDS, Ratios
+from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.vocabulary import PADDING, UNKNOWN
 
 if TYPE_CHECKING:
@@ -42,9 +44,10 @@ class Graph:
         ]
         self.proto = proto or helper.make_model(
             helper.make_graph([], "model", inputs, []),
-            opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid("ai.onnx.ml", 4)],
+            opset_imports=[helper.make_opsetid("", _OPSET)],
             ir_version=_IR_VERSION,
         )
+        self.proto.opset_import.append(helper.make_opsetid("ai.onnx.ml", 4))
 
     def __getattr__(self, operator: str) -> Callable[..., str]:
         def append(*inputs: Any, outputs: int = 1, **attributes: Any) -> str:
@@ -63,6 +66,13 @@ class Graph:
         constants = self.proto.graph.initializer
         constants.append(numpy_helper.from_array(np.asarray(value), f"constant.{len(constants)}"))
         return constants[-1].name
+
+    def supply(self, name: str, compute: Callable[[], str]) -> None:
+        """Compute the last input, `name`, within the graph: before the nodes that read it."""
+        nodes, readers = self.proto.graph.node, list(self.proto.graph.node)
+        del nodes[:], self.proto.graph.input[-1]
+        nodes.append(helper.make_node("Identity", [compute()], [name]))
+        nodes.extend(readers)
 
     def return_only(self, **outputs: tuple[str, int, list[Any]]) -> None:
         del self.proto.graph.output[:]
@@ -92,30 +102,35 @@ def to_onnx(model: Model) -> onnx.ModelProto:
     return graph.proto
 
 
-def _ngrams(classifier: NgramClassifier) -> tuple[Graph, str]:
-    graph, first = Graph(), classifier.ngrams.words
+def _previous(graph: Graph, values: str) -> str:
+    return graph.Slice(graph.Pad(values, [0, 1, 0, 0], _ABSENT), [0], [-1], _ALONG_TEXT)
 
-    def previous(values: str) -> str:
-        return graph.Slice(graph.Pad(values, [0, 1, 0, 0], _ABSENT), [0], [-1], _ALONG_TEXT)
 
-    known = graph.Greater("ids", max(PADDING, UNKNOWN))
+def _ending_at(graph: Graph, ngrams: Ngrams) -> list[str]:
+    """As `Ngrams.ending_at`."""
+    known, first = graph.Greater("ids", max(PADDING, UNKNOWN)), ngrams.words
     numbers = graph.Where(known, "ids", _ABSENT)
     features = [numbers]
-    for table in filter(len, classifier.ngrams.tables):
-        keys = graph.Add(graph.Mul(previous(numbers), classifier.ngrams.words), "ids")
+    for table in ngrams.tables:
+        keys = graph.Add(graph.Mul(_previous(graph, numbers), ngrams.words), "ids")
         numbers = graph.LabelEncoder(
             graph.Where(known, keys, _ABSENT),
             domain="ai.onnx.ml",
-            keys_tensor=numpy_helper.from_array(table),
-            values_tensor=numpy_helper.from_array(np.arange(len(table))),
+            keys_tensor=numpy_helper.from_array(np.append(table, _ABSENT)),  # never empty
+            values_tensor=numpy_helper.from_array(np.append(np.arange(len(table)), _ABSENT)),
             default_tensor=numpy_helper.from_array(np.array([_ABSENT])),
         )
         features.append(graph.Where(graph.Less(numbers, 0), _ABSENT, graph.Add(numbers, first)))
         first += len(table)
+    return features
+
+
+def _ngrams(classifier: NgramClassifier) -> tuple[Graph, str]:
+    graph = Graph()
     # A feature counts once in a text. Sorting puts its repeats next to it.
-    found = graph.Concat(*features, axis=1)
+    found = graph.Concat(*_ending_at(graph, classifier.ngrams), axis=1)
     ordered = graph.TopK(found, graph.Shape(found, start=1), outputs=2)
-    distinct = graph.Where(graph.Equal(ordered, previous(ordered)), _ABSENT, ordered)
+    distinct = graph.Where(graph.Equal(ordered, _previous(graph, ordered)), _ABSENT, ordered)
     weights = np.pad(classifier.weights, [(0, 1), (0, 0)])  # _ABSENT is the last row, of zeros
     return graph, graph.Add(_sum_rows(graph, weights, distinct), _double(classifier.bias))
 
@@ -137,16 +152,20 @@ def _network(classifier: "NeuralClassifier") -> tuple[Graph, str]:
     import torch
 
     import_extra("onnxscript", "onnx")
+    ratios, per_token = classifier.feeder.ratios, {0: "batch", 1: "length"}
+    inputs = {"ids": torch.full((3, 29), UNKNOWN), "lengths": torch.tensor([29, 7, 1])}
+    if ratios:
+        inputs["ratios"] = torch.zeros(3, 29, ratios.width)
     quiet, level = logging.getLogger("torch.onnx"), logging.getLogger("torch.onnx").level
     quiet.setLevel(logging.ERROR)  # the exporter talks about its own insides
     try:
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
-                classifier.network,
-                (torch.full((3, 29), UNKNOWN), torch.tensor([29, 7, 1])),
-                input_names=["ids", "lengths"],
+                classifier.feeder.network,
+                tuple(inputs.values()),
+                input_names=list(inputs),
                 output_names=["logits"],
-                dynamic_shapes=({0: "batch", 1: "length"}, {0: "batch"}),
+                dynamic_shapes=(per_token, {0: "batch"}, per_token)[: len(inputs)],
                 opset_version=_OPSET,
                 dynamo=True,
                 verbose=False,
@@ -163,7 +182,15 @@ def _network(classifier: "NeuralClassifier") -> tuple[Graph, str]:
     graph = Graph(program.model_proto)
     for node in graph.proto.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
+    if ratios:
+        graph.supply("ratios", lambda: _ratios(graph, ratios))
     return graph, "logits"
+
+
+def _ratios(graph: Graph, ratios: Ratios) -> str:
+    features = [graph.Unsqueeze(each, [2]) for each in _ending_at(graph, ratios.ngrams)]
+    found = graph.Gather(ratios.tables[ALL_FOLDS], graph.Concat(*features, axis=2))
+    return graph.Reshape(found, [0, 0, -1])
 
 
 def _sum_rows(graph: Graph, table: NDArray[Any], rows: str) -> str:

@@ -1,7 +1,7 @@
 """A model as it ships: a classifier, its label names and its calibration."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NotRequired
 
@@ -74,15 +74,23 @@ class Model:
         with atomic(folder) as draft:
             draft.mkdir()
             settings = self.classifier.save(draft)
+            files = sorted(filter(Path.is_file, draft.iterdir()))  # folders check themselves
             manifest = {
                 "format": FORMAT,
                 "labels": self.labels,
                 "temperature": self.temperature,
                 "threshold": self.threshold,
                 "classifier": {"kind": kind_of(type(self.classifier)), "settings": settings},
-                "checksums": {path.name: digest_file(path) for path in sorted(draft.iterdir())},
+                "checksums": {path.name: digest_file(path) for path in files},
             }
             write_json(draft / MANIFEST_FILE, manifest)
+
+    def calibrated(self, temperature: float) -> "Model":
+        """The same saved model with this temperature, in its folder too."""
+        assert self.folder is not None
+        manifest = self.folder / MANIFEST_FILE
+        write_json(manifest, read_json(manifest) | {"temperature": temperature})
+        return replace(self, temperature=temperature)
 
     @classmethod
     def load(cls, folder: Path, allow_code: Path | None = None) -> "Model":

@@ -6,7 +6,6 @@ from typing import Annotated
 import torch
 from annotated_types import MinLen
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from sentiment_lab.models.embedded import Embedded
 from sentiment_lab.models.pooling import Pooling, pool, pooled_dim
@@ -45,8 +44,8 @@ class CNN(nn.Module):
         padding = width // 2 if self.padding is None else self.padding
         # A text shorter than the kernel still gets one window.
         windows = (batch.lengths + 2 * padding - width).clamp(min=0) // stride + 1
-        index = F.pad(batch.index, (padding, max(padding, width - 1 - padding)))
+        padded = batch.padded(padding, max(padding, width - 1 - padding))
         if self.pooling == "max" and batch.on_plain_cpu:
-            return window_max(layer, batch.rows, index, windows).relu()
-        vectors = F.embedding(index, batch.rows).transpose(1, 2)  # (batch, dim, length)
+            return window_max(layer, padded, windows).relu()
+        vectors = padded.vectors.transpose(1, 2)  # (batch, dim, length)
         return pool(self.pooling, layer(vectors).relu().transpose(1, 2), windows)

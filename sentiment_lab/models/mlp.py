@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Literal
 
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from sentiment_lab.models.embedded import Embedded
 from sentiment_lab.models.pooling import Pooling, pool, pooled_dim
@@ -31,8 +30,7 @@ class MLP(nn.Module):
 
     def forward(self, batch: Embedded) -> Tensor:
         if self.pooling == "flatten":
-            index = F.pad(batch.index, (0, self.length))[:, : self.length]
-            features = F.embedding(index, batch.rows).flatten(1)
+            features = batch.padded(0, self.length).vectors[:, : self.length].flatten(1)
         else:
             features = pool(self.pooling, batch.vectors, batch.lengths)
         for layer in self.layers:

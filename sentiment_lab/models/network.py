@@ -1,9 +1,8 @@
 """The usual network: an embedding, an encoder and a head."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -41,24 +40,23 @@ class EncoderNetwork(nn.Module):
     def __init__(
         self,
         vocabulary_size: int,
-        classes: int,
         dim: int,
-        encoder: Callable[..., Any],
-        head: Head,
+        encoder: nn.Module,
+        head: nn.Module,
         vector_dropout: float = 0.0,
     ) -> None:
         super().__init__()
         empty = torch.empty(vocabulary_size, dim)  # filled from an embedding or a saved model
         self.embedding = nn.Embedding.from_pretrained(empty, freeze=False, padding_idx=PADDING)
         self.dropout = nn.Dropout(vector_dropout)
-        self.encoder = encoder(input_dim=dim)
-        self.head = head.build(self.encoder.output_dim, classes)
+        self.encoder, self.head = encoder, head
 
-    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, ids: Tensor, lengths: Tensor, ratios: Tensor | None = None) -> Tensor:
         if torch.jit.is_tracing() or torch.compiler.is_compiling():
-            batch = Embedded(self.embedding.weight, ids, lengths)
+            rows: Tensor = self.embedding.weight
+            index = ids
         else:
             # Padding joins the batch's words even if it has none, so that it is always row 0.
-            words, index = F.pad(ids.flatten(), (0, 1), value=PADDING).unique(return_inverse=True)
-            batch = Embedded(self.dropout(self.embedding(words)), index[:-1].view_as(ids), lengths)
-        return self.head(self.encoder(batch))
+            words, places = F.pad(ids.flatten(), (0, 1), value=PADDING).unique(return_inverse=True)
+            rows, index = self.dropout(self.embedding(words)), places[:-1].view_as(ids)
+        return self.head(self.encoder(Embedded(rows, index, lengths, ratios)))

@@ -12,12 +12,13 @@ from torch import nn
 
 from sentiment_lab.cache import Arrays
 from sentiment_lab.models.classifier import Logits, TokenClassifier
+from sentiment_lab.models.feeding import Feeder
 from sentiment_lab.models.network import EncoderNetwork, Head
+from sentiment_lab.models.ratios import ALL_FOLDS, Ratios
 from sentiment_lab.parts import describe, restore
-from sentiment_lab.text.batching import Batcher, Rows
+from sentiment_lab.text.batching import Batcher
+from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.tokens import Tokens
-
-_SCORING_BUDGET = 1 << 16  # padded tokens in a batch without gradients, unless the encoder says
 
 
 @dataclass(frozen=True)
@@ -30,46 +31,40 @@ class Blueprint:
     dim: int | None = None
     head: Head | None = None
     vector_dropout: float = 0.0
+    ratio_width: int = 0
 
     def build(self) -> nn.Module:
         if self.head is None or self.dim is None:
             return self.model(vocabulary_size=self.vocabulary_size, classes=self.classes)
-        return EncoderNetwork(
-            self.vocabulary_size, self.classes, self.dim, self.model, self.head, self.vector_dropout
-        )
+        encoder: Any = self.model(input_dim=self.dim + self.ratio_width)
+        head = self.head.build(encoder.output_dim, self.classes)
+        return EncoderNetwork(self.vocabulary_size, self.dim, encoder, head, self.vector_dropout)
 
 
 @dataclass
 class NeuralClassifier(TokenClassifier):
-    batcher: Batcher
     blueprint: Blueprint
-    network: nn.Module
+    feeder: Feeder
 
-    def scoring_batches(self, tokens: Tokens) -> list[Rows]:
-        encoder = getattr(self.network, "encoder", None)
-        return self.batcher.by_length(tokens, getattr(encoder, "scoring_budget", _SCORING_BUDGET))
-
-    @torch.inference_mode()
     def token_logits(self, tokens: Tokens) -> Logits:
-        device = next(self.network.eval().parameters()).device
-        logits = np.empty((len(tokens), self.blueprint.classes), np.float32)
-        for rows in self.scoring_batches(tokens):
-            inputs = (torch.from_numpy(part).to(device) for part in self.batcher.pad(tokens, rows))
-            logits[rows] = self.network(*inputs).cpu().numpy()
-        return logits
+        return self.feeder.outputs(tokens, self.blueprint.classes)
 
     def word_vectors(self) -> NDArray[np.float32] | None:
-        if not isinstance(self.network, EncoderNetwork):
+        if not isinstance(self.feeder.network, EncoderNetwork):
             return None
-        return self.network.embedding.weight.numpy(force=True)
+        return self.feeder.network.embedding.weight.numpy(force=True)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        settings = {
-            "batcher": asdict(self.batcher),
+        settings: dict[str, Any] = {
+            "batcher": asdict(self.feeder.batcher),
             "network": asdict(self.blueprint) | {"model": describe(self.blueprint.model)},
         }
-        weights = self.network.state_dict()
-        return settings, {name: tensor.numpy(force=True) for name, tensor in weights.items()}
+        weights = self.feeder.network.state_dict()
+        arrays = {name: tensor.numpy(force=True) for name, tensor in weights.items()}
+        if ratios := self.feeder.ratios:
+            settings["longest"] = ratios.ngrams.longest
+            arrays |= {"ratios": ratios.tables[ALL_FOLDS], **ratios.ngrams.arrays()}
+        return settings, arrays
 
     @classmethod
     def fields_from(
@@ -80,10 +75,12 @@ class NeuralClassifier(TokenClassifier):
         blueprint = Blueprint(**saved | {"model": model, "head": head})
         with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
             network = blueprint.build()
-        network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        weights = {name: torch.from_numpy(arrays[name]) for name in network.state_dict()}
+        network.load_state_dict(weights)
         network.requires_grad_(False).eval()
-        return {
-            "batcher": Batcher(**settings["batcher"]),
-            "blueprint": blueprint,
-            "network": network,
-        }
+        ratios = None
+        if blueprint.ratio_width:
+            ngrams = Ngrams.from_arrays(blueprint.vocabulary_size, settings["longest"], arrays)
+            ratios = Ratios(ngrams, arrays["ratios"][None])
+        feeder = Feeder(network, Batcher(**settings["batcher"]), ratios)
+        return {"blueprint": blueprint, "feeder": feeder}

@@ -28,14 +28,12 @@ class NgramClassifier(TokenClassifier):
         return sum_rows(self.weights, features, bounds) + self.bias
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        tables = {f"keys.{size}": table for size, table in enumerate(self.ngrams.tables, 2)}
-        settings = {"words": self.ngrams.words, "longest": len(tables) + 1}
-        return settings, {"weights": self.weights, "bias": self.bias, **tables}
+        settings = {"words": self.ngrams.words, "longest": self.ngrams.longest}
+        return settings, {"weights": self.weights, "bias": self.bias, **self.ngrams.arrays()}
 
     @classmethod
     def fields_from(
         cls, settings: dict[str, Any], arrays: Arrays, allow_code: Path | None
     ) -> dict[str, Any]:
-        tables = [arrays[f"keys.{size}"] for size in range(2, settings["longest"] + 1)]
-        ngrams = Ngrams(settings["words"], tables)
+        ngrams = Ngrams.from_arrays(settings["words"], settings["longest"], arrays)
         return {"ngrams": ngrams, "weights": arrays["weights"], "bias": arrays["bias"]}

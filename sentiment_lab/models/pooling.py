@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from sentiment_lab.models.embedded import mask_of
+from sentiment_lab.models.embedded import mask_of, pick
 
 Pooling = Literal["max", "mean", "max_mean"]
 RecurrentPooling = Literal["last", "max", "mean", "max_mean"]
@@ -19,8 +19,7 @@ def pooled_dim(pooling: RecurrentPooling, dim: int) -> int:
 def pool(pooling: RecurrentPooling, states: Tensor, lengths: Tensor) -> Tensor:
     """`(batch, length, dim)` to `(batch, pooled_dim)`."""
     if pooling == "last":
-        last = (lengths - 1)[:, None, None].expand(-1, 1, states.shape[2])
-        return states.gather(1, last)[:, 0]
+        return pick(states, lengths[:, None] - 1)[:, 0]
     mask = mask_of(lengths, states.shape[1])
     pooled = []
     if "max" in pooling:

@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from sentiment_lab.models.embedded import Embedded
+from sentiment_lab.models.embedded import Embedded, pick
 from sentiment_lab.models.gru_steps import gru_states
 from sentiment_lab.models.pooling import RecurrentPooling, pool, pooled_dim
 from sentiment_lab.settings import Count, Rate
@@ -53,18 +52,14 @@ class Recurrent(nn.Module):
 
     def _read(self, layer: Any, batch: Embedded, mirror: Tensor) -> list[Tensor]:
         """The states `(batch, length, hidden)` of each direction, in its own reading order."""
-        orders = [batch.index, batch.index.gather(1, mirror)][: self.directions]
+        sides = [batch, batch.reordered(mirror)][: self.directions]
         if self.layer_type is nn.GRU and batch.on_plain_cpu:
-            return gru_states(layer, batch.rows, orders)
-        return [
-            direction(F.embedding(order, batch.rows))[0]
-            for direction, order in zip(layer, orders, strict=True)
-        ]
+            return gru_states(layer, sides)
+        return [direction(side.vectors)[0] for direction, side in zip(layer, sides, strict=True)]
 
     def _as_input(self, states: list[Tensor], mirror: Tensor, lengths: Tensor) -> Embedded:
         # No size here comes from the states' length: the ONNX exporter takes that for a constant.
-        size = states[0].shape[2]
-        backward = [s.gather(1, mirror[..., None].expand(-1, -1, size)) for s in states[1:]]
+        backward = [pick(side, mirror) for side in states[1:]]
         rows = self.dropout(torch.cat([states[0], *backward], dim=2))
         rows = rows.reshape(-1, rows.shape[2])
         index = torch.arange(mirror.numel(), device=rows.device).view_as(mirror)

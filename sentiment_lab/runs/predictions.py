@@ -80,7 +80,7 @@ def write_texts(output_dir: Path, split: Split) -> None:
 
 def read_texts(run: Path, fingerprint: str) -> pa.Table | None:
     """`origin` and `text` in the order of the predictions; None if the run moved without them."""
-    for folder in run.resolve().parents:
+    for folder in (run, *run.resolve().parents):
         path = folder / TEXTS_FOLDER / f"{fingerprint}.parquet"
         if path.exists():
             return pq.ParquetFile(path).read()

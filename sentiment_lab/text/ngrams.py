@@ -1,6 +1,6 @@
 """Word n-grams as integers: an n-gram's key is its prefix's number and its last word's id."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -42,21 +42,46 @@ class Ngrams:
     def __len__(self) -> int:
         return self.words + sum(map(len, self.tables))
 
+    @property
+    def longest(self) -> int:
+        return len(self.tables) + 1
+
     @cached_property
     def indexes(self) -> list[KeyIndex]:
         return list(map(KeyIndex, self.tables))
 
+    def ending_at(self, tokens: Tokens) -> list[Integers]:
+        """For each size from one up, the feature that ends at each token, or `ABSENT`."""
+        numbers, first = _word_numbers(tokens), self.words
+        features = [numbers]
+        for table, index in zip(self.tables, self.indexes, strict=True):
+            numbers = _look_up(index, self._keys(tokens, numbers))
+            features.append(np.where(numbers < 0, ABSENT, numbers + first))
+            first += len(table)
+        return features
+
     def find(self, tokens: Tokens) -> tuple[NDArray[np.int32], Integers]:
         """The distinct features of each text, in a row, and the texts' bounds among them."""
         owners = tokens.owners().astype(np.int64) << 32
-        numbers, first = _word_numbers(tokens), self.words
-        found = [(owners + numbers)[numbers >= 0]]
-        for table, index in zip(self.tables, self.indexes, strict=True):
-            numbers = _look_up(index, self._keys(tokens, numbers))
-            found.append((owners + numbers)[numbers >= 0] + first)
-            first += len(table)
+        found = [(owners + features)[features >= 0] for features in self.ending_at(tokens)]
         pairs = _frequent(np.concatenate(found), 1)
         return pairs.astype(np.int32), pairs.searchsorted(np.arange(len(tokens) + 1) << 32)
+
+    def count(self, tokens: Tokens, labels: Integers, classes: int) -> NDArray[np.int32]:
+        """`(classes, features)`: how many texts of each class have each n-gram."""
+        counts = np.zeros((classes, len(self)), np.int32)
+        for label in np.unique(labels):
+            found = map_blocks(self.find, tokens.select(np.flatnonzero(labels == label)))
+            features = np.concatenate([block for block, _ in found])
+            counts[label] = np.bincount(features, minlength=len(self))
+        return counts
+
+    def arrays(self) -> dict[str, Integers]:
+        return {f"keys.{size}": table for size, table in enumerate(self.tables, 2)}
+
+    @classmethod
+    def from_arrays(cls, words: int, longest: int, arrays: Mapping[str, Integers]) -> "Ngrams":
+        return cls(words, [arrays[f"keys.{size}"] for size in range(2, longest + 1)])
 
     def _keys(self, tokens: Tokens, prefixes: Integers) -> Integers:
         """The key of the n-gram that ends at each token; negative where there is none."""

@@ -53,8 +53,9 @@ class Epochs(Callback):
         self.epochs.append(row)
         best = best_epoch(self.epochs, metric)
         if improved := best is row:
-            weights = module.state_dict()
-            self.best_weights = {name: w.to("cpu", copy=True) for name, w in weights.items()}
+            frozen = {name for name, w in module.named_parameters() if not w.requires_grad}
+            weights = (each for each in module.state_dict().items() if each[0] not in frozen)
+            self.best_weights = {name: w.to("cpu", copy=True) for name, w in weights}
         if trainer.is_global_zero:
             write_history(self.context.folder, self.epochs)
             for log in self.context.loggers:
@@ -68,8 +69,7 @@ class Epochs(Callback):
             self.context.on_epoch(epoch, best[f"val_{metric}"])
 
     def on_fit_end(self, trainer: Trainer, module: LightningModule) -> None:
-        if self.best_weights:
-            module.load_state_dict(self.best_weights)
+        module.load_state_dict(self.best_weights, strict=False)
 
 
 class StopEarly(EarlyStopping):

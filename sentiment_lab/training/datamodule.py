@@ -9,56 +9,58 @@ from numpy.typing import NDArray
 from pytorch_lightning import LightningDataModule
 from torch import Tensor
 
-from sentiment_lab.models.neural import NeuralClassifier
-from sentiment_lab.text.batching import Batcher, Rows
+from sentiment_lab.models.feeding import Feeder
+from sentiment_lab.text.batching import Rows
 from sentiment_lab.text.tokens import Tokens
 
-Batch = tuple[Tensor, Tensor, Tensor]  # ids, lengths, labels
+Batch = tuple[list[Tensor], Tensor]  # the network's inputs, and the labels
 
 
 @dataclass(frozen=True)
 class Examples:
     tokens: Tokens
     labels: NDArray[np.int64]
+    folds: Rows | None = None  # which table of ratios each text reads
 
 
 class Loader:
     """Batches cut from arrays in memory, which is quicker than any worker process."""
 
-    def __init__(self, examples: Examples, batcher: Batcher, plan: Callable[[], list[Rows]]):
-        self.examples, self.batcher, self.plan = examples, batcher, plan
+    def __init__(self, examples: Examples, feeder: Feeder, plan: Callable[[], list[Rows]]):
+        self.examples, self.feeder, self.plan = examples, feeder, plan
         self.batches = len(plan())
 
     def __len__(self) -> int:
         return self.batches
 
     def __iter__(self) -> Iterator[Batch]:
+        tokens, labels, folds = vars(self.examples).values()
         for rows in self.plan():
-            ids, lengths = map(torch.from_numpy, self.batcher.pad(self.examples.tokens, rows))
-            yield ids, lengths, torch.from_numpy(self.examples.labels[rows])
+            inputs = self.feeder.inputs(tokens, rows, None if folds is None else folds[rows])
+            yield inputs, torch.from_numpy(labels[rows])
 
 
 class SentimentData(LightningDataModule):
     def __init__(
-        self, train: Examples, val: Examples, model: NeuralClassifier, batch_size: int, seed: int
+        self, train: Examples, val: Examples, feeder: Feeder, batch_size: int, seed: int
     ) -> None:
         super().__init__()
-        self.train, self.val, self.batcher = train, val, model.batcher
-        self.val_batches = model.scoring_batches(val.tokens)
+        self.train, self.val, self.feeder = train, val, feeder
+        self.val_batches = feeder.scoring_batches(val.tokens)
         self.batch_size, self.seed = batch_size, seed
 
     def train_dataloader(self) -> Loader:
-        return Loader(self.train, self.batcher, self._epoch_batches)
+        return Loader(self.train, self.feeder, self._epoch_batches)
 
     def val_dataloader(self) -> Loader:
         """Every process scores all rows, so none is counted twice or left out."""
-        return Loader(self.val, self.batcher, lambda: self.val_batches)
+        return Loader(self.val, self.feeder, lambda: self.val_batches)
 
     def _epoch_batches(self) -> list[Rows]:
         """The order follows from the seed and the epoch alone, so a resumed run repeats it."""
         assert self.trainer is not None
         random = np.random.default_rng([self.seed, self.trainer.current_epoch])
-        batches = self.batcher.shuffled(self.train.tokens, self.batch_size, random)
+        batches = self.feeder.batcher.shuffled(self.train.tokens, self.batch_size, random)
         processes = self.trainer.world_size
         steps = -(-len(batches) // processes)  # equal for all processes, or they would hang
         own = range(self.trainer.global_rank, steps * processes, processes)

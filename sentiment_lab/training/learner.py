@@ -4,15 +4,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import compress
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.data.corpus import Corpus, Split
-from sentiment_lab.data.duplicates import near_keys, occurs_in
 from sentiment_lab.embeddings.sources import Embedding, EmbeddingMatrix, Material
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Classifier
@@ -23,13 +21,14 @@ from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.training.loggers import Log
 
+Value = TypeVar("Value")
 ClassWeights = Literal["balanced", "none"] | None
 
 CHECKPOINT_FILE = "resume.ckpt"  # a learner may keep one in its folder until the run has finished
 
 
 class Pruned(Exception):
-    """Ends a trial that has fallen behind the others."""
+    """Ends a trial that has fallen behind the others, or that there is no time for."""
 
 
 @dataclass(frozen=True)
@@ -40,15 +39,10 @@ class TrainingData:
     train: Split
     val: Split
     unlabelled: Callable[[], list[str]]
-    held_out_keys: NDArray[np.int64]  # hashes, to keep a user's own unlabelled texts clean
 
     @classmethod
     def of(cls, corpus: Corpus) -> "TrainingData":
-        held_out = np.concatenate([corpus.val.keys, corpus.test.keys])
-        return cls(corpus.labels, corpus.train, corpus.val, corpus.unlabelled, held_out)
-
-    def without_held_out(self, texts: Sequence[str]) -> list[str]:
-        return list(compress(texts, ~occurs_in(near_keys(texts), self.held_out_keys)))
+        return cls(corpus.labels, corpus.train, corpus.val, corpus.unlabelled)
 
     def class_weights(self, setting: ClassWeights) -> NDArray[np.float64]:
         counts = np.bincount(self.train.labels, minlength=len(self.labels))
@@ -56,6 +50,12 @@ class TrainingData:
 
 
 @dataclass(frozen=True)
+class Deadline:
+    at: float  # on the clock of `time.monotonic`
+    texts: int  # how many the model has yet to label by then, once it is fitted
+
+
+@dataclass
 class Context:
     folder: Path
     seed: int
@@ -65,6 +65,15 @@ class Context:
     on_epoch: Callable[[int, float], None] | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # the record's `training`
     seconds: dict[str, float] = field(default_factory=dict)
+    deadline: Deadline | None = None
+    code: Path | None = None  # the user's own classes, for a learner that loads saved models
+    # From a learner that fits on validation: answers that were made without each row's label.
+    held_out_logits: NDArray[np.float64] | None = None
+
+    def choose(self, key: str, value: Value) -> Value:
+        """Record what a setting that was left null came to, for the run's config."""
+        self.notes.setdefault("chosen", {})[key] = value
+        return value
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -103,9 +112,7 @@ def embed(
     context: Context,
 ) -> EmbeddingMatrix:
     """The vocabulary and its first vectors; reports how much of the corpus they cover."""
-    material = Material(
-        tokenizer, tokens, data.train.fingerprint, data.unlabelled, data.without_held_out
-    )
+    material = Material(tokenizer, tokens, data.train.fingerprint, data.unlabelled)
     matrix = embedding.matrix(material, min_count, context.seed)
     if matrix.coverage is not None:
         context.notes["coverage"] = matrix.coverage

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from pytorch_lightning import LightningModule
+from pytorch_lightning.callbacks import Timer
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torchmetrics.classification import MulticlassConfusionMatrix
@@ -49,9 +50,18 @@ class SentimentModule(LightningModule):
         optimizer = self.optimizer.build(p for p in self.parameters() if p.requires_grad)
         steps = self.trainer.estimated_stepping_batches
         schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: self.optimizer.rate_factor(step, steps)
+            optimizer, lambda step: self.optimizer.rate_factor(self._progress(step, steps))
         )
         return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+
+    def _progress(self, step: int, steps: float) -> float | None:
+        """Towards whichever end is nearer: the last step, or that of trainer.max_time."""
+        shares = [(step + 0.5) / steps] if np.isfinite(steps) else []
+        for timer in vars(self.trainer)["callbacks"]:
+            if isinstance(timer, Timer) and (left := timer.time_remaining()) is not None:
+                spent = timer.time_elapsed()
+                shares.append(self.trainer.strategy.broadcast(spent / max(spent + left, 1e-9)))
+        return max(shares, default=None)
 
     def configure_gradient_clipping(
         self,
@@ -81,13 +91,13 @@ class SentimentModule(LightningModule):
         self.losses["train"].clear()
 
     def training_step(self, batch: Batch) -> Tensor:
-        ids, lengths, labels = batch
+        (ids, lengths, *ratios), labels = batch
         if self.word_dropout:
             dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
             ids = ids.masked_fill(dropped & (ids != PADDING), UNKNOWN)
-        losses = F.cross_entropy(
-            self.network(ids, lengths), labels, self.class_weights, reduction="none"
-        )
+            ratios = [part * ~dropped[..., None] for part in ratios]
+        logits = self.network(ids, lengths, *ratios)
+        losses = F.cross_entropy(logits, labels, self.class_weights, reduction="none")
         self.losses["train"].append((losses.detach().sum(), len(labels)))
         return losses.mean()
 
@@ -96,8 +106,8 @@ class SentimentModule(LightningModule):
         self.losses["val"].clear()
 
     def validation_step(self, batch: Batch) -> None:
-        ids, lengths, labels = batch
-        logits = self.network(ids, lengths)
+        inputs, labels = batch
+        logits = self.network(*inputs)
         self.losses["val"].append((F.cross_entropy(logits, labels, reduction="sum"), len(labels)))
         self.confusion.update(logits.argmax(dim=1), labels)
 

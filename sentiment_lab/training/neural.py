@@ -1,109 +1,100 @@
-"""The learner for every network."""
+"""The learner for networks that read the words of their own vocabulary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar
 
 import torch
 from torch import nn
 
+from sentiment_lab.data import splits
+from sentiment_lab.data.corpus import Split
 from sentiment_lab.embeddings.sources import Embedding
-from sentiment_lab.errors import UserError
+from sentiment_lab.models.feeding import Feeder
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.neural import Blueprint, NeuralClassifier
-from sentiment_lab.settings import Count, Rate
-from sentiment_lab.text.batching import Batcher, Keep
+from sentiment_lab.models.ratios import Ratios
+from sentiment_lab.settings import Count, Natural, Rate
+from sentiment_lab.text.batching import Batcher, Keep, Rows
 from sentiment_lab.text.stored import tokenize_cached
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import Vocabulary
-from sentiment_lab.training.allocator import reusing_memory
-from sentiment_lab.training.datamodule import Examples, SentimentData
-from sentiment_lab.training.fitting import build_trainer, fit
-from sentiment_lab.training.learner import (
-    ClassWeights,
-    Context,
-    TrainingData,
-    embed,
-    read_training_texts,
-)
-from sentiment_lab.training.module import SentimentModule
-from sentiment_lab.training.optimizers import Optimizer
+from sentiment_lab.training.datamodule import Examples
+from sentiment_lab.training.learner import Context, TrainingData, embed, read_training_texts
+from sentiment_lab.training.regimen import Regimen
+
+_FOLDS = 10
+# In a smaller corpus, the n-grams that were seen once are too much of the evidence to leave out.
+_TOKENS_TO_SPARE = 2_000_000
 
 
-def usual_epochs(rows: int) -> int:
+def usual_epochs(rows: int, quick: bool) -> int:
     """Few rows need many passes to get enough steps; many rows overfit after a few."""
-    return min(max(round(650 / rows**0.5), 3), 20)
+    scale, fewest = (260, 2) if quick else (650, 3)
+    return min(max(round(scale / rows**0.5), fewest), 20)
 
 
-@dataclass(frozen=True)
-class Patience:
-    patience: Count | None  # epochs without a better score; None never stops early
-
-
-@dataclass(frozen=True)
-class NeuralLearner:
+@dataclass(frozen=True, kw_only=True)
+class NeuralLearner(Regimen):
     model: partial[nn.Module]  # an encoder or, if there is no embedding, a whole network
     tokenizer: Tokenizer
-    optimizer: Optimizer
-    trainer: partial[Any]
-    early_stopping: Patience
-    batch_size: Count
-    max_length: Count
     keep: Keep
-    min_count: Count
+    min_count: Count | None
     word_dropout: Rate
-    class_weights: ClassWeights
     embedding: Embedding | None = None
     head: Head | None = None
     vector_dropout: Rate = 0.0
-
-    depends_on_seed: ClassVar[bool] = True
-
-    def __post_init__(self) -> None:
-        for key in ("max_epochs", "max_steps", "limit_train_batches", "limit_val_batches"):
-            if self.trainer.keywords.get(key) == 0:
-                raise UserError(f"trainer.{key}=0 leaves no trained epoch to choose. Raise it.")
-        build_trainer(self.trainer, logger=False)  # so that a sweep fails before its first job
+    ratio_ngrams: Natural = 0
 
     def fit(self, data: TrainingData, context: Context) -> NeuralClassifier:
         with context.stage("prepare"):
             tokenizer, tokens = read_training_texts(self.tokenizer, data)
-            vocabulary, blueprint, network = self._network(tokenizer, tokens, data, context)
+            usual = 1 if self.ratio_ngrams and len(tokens.ids) < _TOKENS_TO_SPARE else 2
+            min_count = self.min_count or context.choose("min_count", usual)
+            folds = _folds(data.train, context.seed) if self.ratio_ngrams else None
+            classifier = self._untrained(tokenizer, tokens, min_count, folds, data, context)
+            train = Examples(classifier.vocabulary.encode(tokens), data.train.labels, folds)
             val_tokens = tokenize_cached(tokenizer, data.val.texts, data.val.fingerprint)
-            train = Examples(vocabulary.encode(tokens), data.train.labels)
-            val = Examples(vocabulary.encode(val_tokens), data.val.labels)
-        batcher = Batcher(self.max_length, self.keep)
-        classifier = NeuralClassifier(tokenizer, vocabulary, batcher, blueprint, network)
-        weights = torch.tensor(data.class_weights(self.class_weights), dtype=torch.float32)
-        epochs = self.trainer.keywords.get("max_epochs") or usual_epochs(len(data.train))
-        context.notes["max_epochs"] = epochs
-        with reusing_memory():
-            fit(
-                partial(self.trainer, **self.trainer.keywords | {"max_epochs": epochs}),
-                SentimentModule(network, self.optimizer, weights, self.word_dropout, context.seed),
-                SentimentData(train, val, classifier, self.batch_size, context.seed),
-                self.early_stopping.patience,
-                context,
-            )
-        network.float().cpu()
+            val = Examples(classifier.vocabulary.encode(val_tokens), data.val.labels)
+        # Beside the ratios, trainable vectors soon have nothing left to learn but the rows.
+        quick = bool(self.ratio_ngrams and self.embedding and not self.embedding.freeze)
+        epochs = usual_epochs(len(train.tokens), quick)
+        self.train(classifier.feeder, (train, val), data, context, epochs, self.word_dropout)
         return classifier
 
-    def _network(
-        self, tokenizer: Tokenizer, tokens: Tokens, data: TrainingData, context: Context
-    ) -> tuple[Vocabulary, Blueprint, nn.Module]:
+    def _untrained(
+        self,
+        tokenizer: Tokenizer,
+        tokens: Tokens,
+        min_count: int,
+        folds: Rows | None,
+        data: TrainingData,
+        context: Context,
+    ) -> NeuralClassifier:
         torch.manual_seed(context.seed)
+        classes, batcher = len(data.labels), Batcher(self.max_length, self.keep)
         if self.embedding is None:
-            vocabulary = Vocabulary.of(tokens, self.min_count)
-            blueprint = Blueprint(self.model, len(vocabulary), len(data.labels))
-            return vocabulary, blueprint, blueprint.build()
-        matrix = embed(self.embedding, tokenizer, tokens, self.min_count, data, context)
+            vocabulary = Vocabulary.of(tokens, min_count)
+            blueprint = Blueprint(self.model, len(vocabulary), classes)
+            feeder = Feeder(blueprint.build(), batcher)
+            return NeuralClassifier(tokenizer, vocabulary, blueprint, feeder)
+        matrix = embed(self.embedding, tokenizer, tokens, min_count, data, context)
         words, dim = matrix.vectors.shape
-        blueprint = Blueprint(
-            self.model, words, len(data.labels), dim, self.head, self.vector_dropout
-        )
+        blueprint = Blueprint(self.model, words, classes, dim, self.head, self.vector_dropout)
+        ratios = None
+        if folds is not None:
+            encoded = matrix.vocabulary.encode(tokens)
+            ratios = Ratios.of(encoded, data.train.labels, folds, self.ratio_ngrams, min_count)
+            blueprint = replace(blueprint, ratio_width=ratios.width)
         network = blueprint.build()
         assert isinstance(network, EncoderNetwork)
         weight = torch.from_numpy(matrix.vectors)
         network.embedding.weight = nn.Parameter(weight, requires_grad=not self.embedding.freeze)
-        return matrix.vocabulary, blueprint, network
+        feeder = Feeder(network, batcher, ratios)
+        return NeuralClassifier(tokenizer, matrix.vocabulary, blueprint, feeder)
+
+
+def _folds(train: Split, seed: int) -> Rows:
+    """A text shares its fold with its copies and its group, since they too give its label away."""
+    units = splits.find_units(train.keys, train.groups)
+    return splits.draw(units, train.labels, [1] * _FOLDS, seed) + 1

@@ -1,6 +1,5 @@
 """Optimizers and their schedule."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -23,11 +22,10 @@ class Optimizer:
     def build(self, parameters: Iterable[Tensor]) -> torch.optim.Optimizer:
         raise NotImplementedError
 
-    def rate_factor(self, step: int, steps: float) -> float:
+    def rate_factor(self, progress: float | None) -> float:
         """Up from zero over the first tenth of training, then down to zero at its end."""
-        if self.schedule == "constant" or steps == math.inf:
+        if self.schedule == "constant" or progress is None:
             return 1.0
-        progress = (step + 0.5) / steps
         return max(min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP)), 0.0)
 
 

@@ -29,5 +29,5 @@ def test_it_learns_from_train_and_unlabelled_texts_only_and_once(
     extra = [f"{text} indeed" for text, _ in make_reviews(30, seed=9)]
     (tmp_path / "more.txt").write_text("\n".join(extra + corpus.test.texts + corpus.val.texts))
     for seed in (1, 2):
-        trained(*WORDS, f"embedding.texts_path={tmp_path / 'more.txt'}", f"seed={seed}")
+        trained(*WORDS, f"dataset.unlabelled_path={tmp_path / 'more.txt'}", f"seed={seed}")
     assert [sorted(lines) for lines in seen] == [sorted(corpus.train.texts + extra)]

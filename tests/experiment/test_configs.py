@@ -13,6 +13,7 @@ from sentiment_lab.experiment.overrides import Override, parse
 from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.runs.record import Record
 
+RECIPES = ("auto", "imdb_best")  # they have their own tests
 BUILT_GROUPS = [group for group in GROUPS if group != "search"]  # searches have their own tests
 
 
@@ -21,7 +22,13 @@ def config_of(*words):
 
 
 @pytest.mark.parametrize(
-    ("group", "option"), [(group, option) for group in BUILT_GROUPS for option in options(group)]
+    ("group", "option"),
+    [
+        (group, option)
+        for group in BUILT_GROUPS
+        for option in options(group)
+        if option not in RECIPES
+    ],
 )
 def test_every_yaml_file_composes_and_builds(group, option, reviews_csv):
     config = config_of(f"{group}={option}", f"dataset.path={reviews_csv}")
@@ -39,7 +46,7 @@ def test_no_config_group_is_left_out():
         assert content.get("learner", content)["_target_"] in used
 
 
-@pytest.mark.parametrize("preset", options("experiment"))
+@pytest.mark.parametrize("preset", sorted({*options("experiment")} - {*RECIPES}))
 def test_a_preset_trains_on_other_data_with_further_overrides(preset, trained):
     epochs = ["trainer.max_epochs=1"] * ("trainer" in config_of(f"experiment={preset}"))
     vectors = ["embedding=random"] * (preset == "imdb_lstm_glove")  # GloVe is a download

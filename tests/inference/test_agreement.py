@@ -13,11 +13,12 @@ from reviews import CUES, ODD_TEXTS, make_reviews, options, write_csv
 import sentiment_lab
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.inference.server import make_app
+from sentiment_lab.runs.record import Record
 
 TEXTS = [*ODD_TEXTS, "cafe\u0301 ดี अच्छा", *(text for text, _ in make_reviews(40, seed=1))]
 
 
-@pytest.fixture(params=options("model"))
+@pytest.fixture(params=[*options("model"), "ensemble"])
 def run(request, trained):
     return trained(f"model={request.param}")
 
@@ -38,7 +39,11 @@ def test_command_line_and_http_agree_with_python(run, cli):
 
 
 def test_onnx_agrees_with_python(run, cli, tmp_path):
-    assert cli("export", run, "--output", "shipped").out == "shipped\n"
+    answer = cli("export", run, "--output", "shipped")
+    if Record.read(run).model in ("transformer", "ensemble"):
+        assert (answer.status, "cannot be exported" in answer.err) == (1, True)
+        return
+    assert answer.out == "shipped\n"
     example = [sys.executable, tmp_path / "shipped/example.py", *TEXTS]
     printed = subprocess.run(example, capture_output=True, check=True).stdout
     found = [json.loads(line) for line in printed.splitlines()]

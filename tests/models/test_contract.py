@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from reviews import CUES, ODD_TEXTS, make_reviews, options, write_csv
+from reviews import ODD_TEXTS, in_chinese, make_reviews, options, write_csv
 
 import sentiment_lab
 from sentiment_lab.runs.predictions import read_predictions
@@ -19,15 +19,11 @@ VARIANTS = [
     "model=gru model.num_layers=2 model.pooling=last head.hidden_sizes=[8]",
     "model=lstm model.num_layers=2 model.bidirectional=false model.pooling=max",
     "model=mlp model.pooling=flatten max_length=12 optimizer.lazy=false",
+    "model=cnn ratio_ngrams=0",
+    "model=gru ratio_ngrams=2",
+    "model=transformer model.freeze=true",
 ]
-MODELS = [f"model={name}" for name in options("model")]
-HAN = dict(
-    zip(
-        sorted({w for t, _ in make_reviews(99) for w in t.split()}),
-        "的一是在不了有和人这中大为上个国我以要他时来用们生",
-        strict=True,
-    )
-)
+MODELS = [f"model={name}" for name in (*options("model"), "ensemble")]
 
 
 @pytest.fixture(params=MODELS + VARIANTS)
@@ -61,7 +57,7 @@ def test_odd_texts_each_get_a_prediction(run):
 
 
 def test_nothing_is_pickled_or_left_over(run):
-    kinds = {path.suffix for path in (run / "model").iterdir()}
+    kinds = {path.suffix for path in (run / "model").rglob("*") if path.is_file()}
     assert kinds == {".json", ".safetensors"}
     assert not list(run.glob("*.ckpt"))
 
@@ -76,13 +72,9 @@ def test_one_seed_gives_one_result(model, trained):
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_learns_three_classes_in_chinese(model, tmp_path):
-    han = HAN | dict(zip(CUES["neutral"], "平常般普通", strict=True))
-    reviews = [("".join(map(han.get, text.split())), label) for text, label in make_reviews(600, 3)]
-    path = write_csv(tmp_path / "zh.csv", reviews)
-    record = Record.read(
-        sentiment_lab.train([model, f"dataset.path={path}", f"output_dir={tmp_path}"])
-    )
+def test_learns_three_classes_in_chinese(model, train_anew, tmp_path):
+    path = write_csv(tmp_path / "zh.csv", in_chinese(make_reviews(600, 3)))
+    record = Record.read(train_anew(model, f"dataset.path={path}"))
     assert record.labels == ["negative", "neutral", "positive"]
     assert record.metrics["test"]["accuracy"] >= 0.9
 

@@ -13,17 +13,24 @@ from sentiment_lab.models.recurrent import GRU, LSTM
 DIM = 5
 
 
+@pytest.fixture(params=[0, 2], ids=["words", "ratios"])
+def ratio_width(request):
+    return request.param
+
+
 @pytest.fixture(
     params=[[9, 1, 4, 9, 2], [1], [300] * 20 + [7], [3, 1] * 150],
     ids=["mixed", "one", "long", "many"],
 )
-def batch(request):
+def batch(request, ratio_width):
     torch.manual_seed(0)
     lengths = torch.tensor(request.param)
     index = torch.randint(1, 12, (len(lengths), max(request.param)))
-    rows = torch.randn(12, DIM, dtype=torch.float64)
+    rows = torch.randn(12, DIM - ratio_width, dtype=torch.float64)
     rows[0] = 0
-    return Embedded(rows.requires_grad_(), index * mask_of(lengths, index.shape[1]), lengths)
+    mask = mask_of(lengths, index.shape[1])
+    ratios = torch.randn(*index.shape, ratio_width, dtype=torch.float64) * mask[..., None]
+    return Embedded(rows.requires_grad_(), index * mask, lengths, ratios if ratio_width else None)
 
 
 def assert_same(ours, reference, batch, our_weights, reference_weights):

@@ -4,12 +4,15 @@ import shutil
 import numpy as np
 import pytest
 import torch
+import yaml
+from pytorch_lightning.callbacks import Timer
 from reviews import make_reviews, write_csv
 from sklearn import metrics
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 import sentiment_lab
+from sentiment_lab.cli.main import main
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.inference.model import softmax
 from sentiment_lab.runs.history import read_history
@@ -17,6 +20,7 @@ from sentiment_lab.runs.record import Record, find_runs
 from sentiment_lab.runs.scores import score
 from sentiment_lab.training.calibration import fit_temperature
 from sentiment_lab.training.module import SentimentModule
+from sentiment_lab.training.neural import usual_epochs
 from sentiment_lab.training.optimizers import LazyAdam
 
 
@@ -33,8 +37,8 @@ def test_the_best_epoch_is_saved_and_scored(train, monkeypatch):
     step = SentimentModule.training_step
 
     def misled_but_in_epoch_two(self, batch):
-        ids, lengths, labels = batch
-        return step(self, (ids, lengths, labels if self.current_epoch == 1 else 1 - labels))
+        inputs, labels = batch
+        return step(self, (inputs, labels if self.current_epoch == 1 else 1 - labels))
 
     monkeypatch.setattr(SentimentModule, "training_step", misled_but_in_epoch_two)
     words = ("trainer.max_epochs=6", "optimizer.schedule=constant", "optimizer.lr=0.1")
@@ -47,6 +51,30 @@ def test_the_best_epoch_is_saved_and_scored(train, monkeypatch):
 
 def test_a_step_limit_within_the_first_epoch_still_gives_a_model(trained):
     assert Record.read(trained("trainer.max_steps=2")).training["best_epoch"] == 1
+
+
+def test_a_time_limit_ends_training_with_the_rate_run_down(trained, monkeypatch):
+    rates, step = [], LazyAdam.step
+
+    def noting_the_rate(self, closure):
+        rates.append(self.param_groups[0]["lr"])
+        return step(self, closure)
+
+    monkeypatch.setattr(LazyAdam, "step", noting_the_rate)
+    monkeypatch.setattr(Timer, "time_elapsed", lambda *_: len(rates))  # a second for each step
+    run = trained("trainer.max_time={seconds:22}", "trainer.max_epochs=1000", "optimizer.lr=0.01")
+    assert (len(rates), len(read_history(run))) == (22, 5)
+    assert max(rates) > 0.009 > 0.001 > rates[-1]
+
+
+def test_the_config_holds_the_values_that_followed_from_the_data(trained):
+    first = trained("model=cnn")
+    config = yaml.safe_load((first / "config.yaml").read_text())
+    assert (config["trainer"]["max_epochs"], config["min_count"]) == (usual_epochs(320, True), 1)
+    assert main(["--config", str(first / "config.yaml")]) == 0
+    again = max(find_runs(first.parent), key=lambda run: run.stat().st_mtime)
+    assert again != first
+    assert Record.read(again).metrics == Record.read(first).metrics
 
 
 def test_training_stops_early(trained):

@@ -1,0 +1,52 @@
+"""The default networks against TF-IDF and logistic regression, on the same splits.
+
+`python -m benchmarks.tfidf 'dataset.path=FILE' 'dataset=tweets dataset.limit=1000' ...`
+"""
+
+import shlex
+import sys
+import tempfile
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+import sentiment_lab
+from benchmarks.measuring import load, print_markdown
+from benchmarks.regex_tokens import tokenize
+from sentiment_lab.data.corpus import Corpus
+from sentiment_lab.runs.record import Record
+
+MODELS = ("cnn", "gru")
+
+
+def baseline(corpus: Corpus) -> float:
+    """Words and word pairs, with the strength of the penalty chosen on validation."""
+    weigh = TfidfVectorizer(
+        tokenizer=tokenize, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
+    )
+    train = weigh.fit_transform(corpus.train.texts)
+    val, test = weigh.transform(corpus.val.texts), weigh.transform(corpus.test.texts)
+    fitted = (
+        LogisticRegression(C=C, max_iter=300).fit(train, corpus.train.labels) for C in (1, 10, 100)
+    )
+    return max(fitted, key=lambda each: each.score(val, corpus.val.labels)).score(
+        test, corpus.test.labels
+    )
+
+
+def accuracies(words: list[str]) -> list[float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = (
+            sentiment_lab.train([*words, f"model={m}", f"output_dir={scratch}"]) for m in MODELS
+        )
+        return [baseline(load(*words)), *(Record.read(r).metrics["test"]["accuracy"] for r in runs)]
+
+
+if __name__ == "__main__":
+    found = {
+        data: accuracies(shlex.split(data)) for data in sys.argv[1:] or ["dataset=rotten_tomatoes"]
+    }
+    found["Mean"] = np.mean(list(found.values()), axis=0).tolist()
+    rows = ([data, *(f"{100 * each:.1f}" for each in scores)] for data, scores in found.items())
+    print_markdown(["Data", "TF-IDF", *MODELS], rows)

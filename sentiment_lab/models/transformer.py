@@ -1,0 +1,135 @@
+"""A pretrained Hugging Face encoder, averaged over a text's tokens, under a linear layer."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from sentiment_lab.importing import import_extra, quick_imports
+from sentiment_lab.models.classifier import Logits
+from sentiment_lab.models.embedded import mask_of
+from sentiment_lab.models.feeding import Feeder
+from sentiment_lab.models.pooling import pool
+from sentiment_lab.terminal import progress
+from sentiment_lab.text.batching import Batcher
+from sentiment_lab.text.tokenizers import WordTokenizer
+from sentiment_lab.text.tokens import Tokens
+
+_HEAD_FILE = "head.safetensors"
+
+
+class _LinearByOneDNN(TorchFunctionMode):
+    """The kernel that torch's compiler picks. On AMD's processors it is twice as fast as MKL's."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is nn.functional.linear and len(args) == 3 and args[0].dtype == torch.float32:
+            return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
+        return func(*args, **kwargs or {})
+
+
+class Pooled(nn.Module):
+    scoring_budget = 1 << 11  # padded tokens in a batch; more would leave the processor's cache
+
+    def __init__(self, pretrained: Any) -> None:
+        super().__init__()
+        self.pretrained, self.output_dim = pretrained, pretrained.config.hidden_size
+        # It serves only the pretraining task, and DDP refuses parameters that get no gradient.
+        if pooler := getattr(pretrained, "pooler", None):
+            pooler.requires_grad_(False)
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        mask = mask_of(lengths, ids.shape[1]).long()
+        plain = ids.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+        with _LinearByOneDNN() if plain and torch.backends.mkldnn.is_available() else nullcontext():
+            states = self.pretrained(input_ids=ids, attention_mask=mask).last_hidden_state
+        return pool("mean", states, lengths)
+
+
+class TransformerNetwork(nn.Module):
+    def __init__(self, pretrained: Any, classes: int) -> None:
+        super().__init__()
+        self.encoder = Pooled(pretrained)
+        self.head = nn.Linear(self.encoder.output_dim, classes)
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        return self.head(self.encoder(ids, lengths))
+
+
+@dataclass
+class TransformerClassifier:
+    tokenizer: Any
+    network: TransformerNetwork
+    max_length: int
+
+    @classmethod
+    def pretrained(cls, source: str | Path, classes: int, max_length: int) -> Self:
+        """From a hub name or a folder. Neither may bring code of its own."""
+        with _transformers() as library:
+            tokenizer = library.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+            encoder = library.AutoModel.from_pretrained(
+                source, trust_remote_code=False, dtype=torch.float32
+            )
+        positions = getattr(encoder.config, "max_position_embeddings", max_length)
+        # RoBERTa's first two positions are not for tokens.
+        longest = min(max_length, tokenizer.model_max_length, positions - 2)
+        return cls(tokenizer, TransformerNetwork(encoder, classes), longest)
+
+    @property
+    def feeder(self) -> Feeder:
+        """Keeping both ends of a long text also keeps the encoder's marks for start and end."""
+        return Feeder(self.network, Batcher(self.max_length, "ends"))
+
+    @property
+    def parameters(self) -> int:
+        return sum(parameter.numel() for parameter in self.network.parameters())
+
+    def encode(self, texts: Sequence[str]) -> Tokens:
+        cleaned = list(map(WordTokenizer().clean, texts))  # of markup and half characters
+        ids = self.tokenizer(cleaned, verbose=False)["input_ids"] if cleaned else []
+        flat = np.fromiter(chain.from_iterable(ids), np.int32)
+        return Tokens([], flat, np.cumsum([0, *map(len, ids)]))
+
+    def logits(self, texts: Sequence[str]) -> Logits:
+        bar = partial(progress, desc="Labelling", unit="batch")
+        return self.feeder.outputs(self.encode(texts), self.network.head.out_features, bar)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        with _transformers():
+            self.tokenizer.save_pretrained(folder)
+            self.network.encoder.pretrained.save_pretrained(folder)
+        (folder / _HEAD_FILE).write_bytes(safetensors.torch.save(self.network.head.state_dict()))
+        return {"classes": self.network.head.out_features, "max_length": self.max_length}
+
+    @classmethod
+    def load(cls, folder: Path, settings: dict[str, Any], allow_code: Path | None) -> Self:
+        with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
+            classifier = cls.pretrained(folder.resolve(), **settings)
+        classifier.network.head.load_state_dict(safetensors.torch.load_file(folder / _HEAD_FILE))
+        classifier.network.requires_grad_(False).to("cuda" if torch.cuda.is_available() else "cpu")
+        return classifier
+
+
+@contextmanager
+def _transformers() -> Iterator[Any]:
+    """The library, without its bars and its reports on the layers that an encoder leaves out."""
+    with quick_imports():
+        library = import_extra("transformers", "transformer")
+    logging = library.utils.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield library
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,124 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from reviews import make_reviews, write_csv
+
+import sentiment_lab
+from sentiment_lab.experiment import launching, steps
+from sentiment_lab.experiment.plan import Plan, make_plan
+from sentiment_lab.runs.record import Record, find_runs
+
+
+@pytest.fixture(autouse=True)
+def few_trials(monkeypatch):
+    monkeypatch.setattr(steps, "_MOST_TRIALS", 2)
+
+
+@pytest.fixture
+def auto(reviews_csv, tiny_encoder):
+    return ["experiment=auto", f"dataset.path={reviews_csv}", f"model.name={tiny_encoder}"]
+
+
+def records(folder):
+    return {run.name: Record.read(run) for run in find_runs(folder)}
+
+
+def test_auto_ends_with_one_model_scored_on_test(cli, auto):
+    answer = cli(*auto)
+    chosen = Path(answer.out.splitlines()[-1])
+    found = records(chosen.parent)
+    assert answer.status == 0
+    assert {r.model for r in found.values()} >= {"nbsvm", "cnn", "transformer", "ensemble"}
+    assert len([name for name in found if name.startswith("trial")]) == 2
+    assert [name for name, record in found.items() if "test" in record.metrics] == [chosen.name]
+    assert found[chosen.name].metrics["test"]["accuracy"] >= 0.9
+    assert (chosen.parent / "report.html").exists()
+    assert f"predict outputs/{chosen.parent.name}/{chosen.name}" in answer.out
+
+
+@pytest.mark.parametrize("stop_at", ["3_cnn", "trial_008", "8_ensemble"])
+def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monkeypatch, tmp_path):
+    run_job = launching.run_job
+
+    def interrupted(job, *others):
+        if job.name == stop_at:
+            raise KeyboardInterrupt
+        return run_job(job, *others)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(launching, "run_job", interrupted)
+        answer = cli(*auto, "trainer.max_epochs=1")
+    (folder,) = tmp_path.glob("outputs/2*")
+    before = records(folder)
+    assert (answer.status, "The best run so far" in answer.err) == (130, True)
+    assert sentiment_lab.load(folder).predict("great lovely superb")[0]["label"] == "positive"
+    assert cli("resume", folder).out.splitlines()[-1] == str(folder / "8_ensemble")
+    after = records(folder)
+    assert (len(after), {name: after[name] for name in before}) == (9, before)
+    assert cli("resume", folder).status == 0
+    assert records(folder) == after
+
+
+def test_a_spent_budget_still_gives_the_cheapest_model(cli, auto):
+    chosen = Path(cli(*auto, "budget_minutes=0.001").out.splitlines()[-1])
+    assert list(records(chosen.parent)) == [chosen.name] == ["1_nbsvm"]
+    assert "test" in Record.read(chosen).metrics
+
+
+def test_a_network_gets_the_time_that_is_left_or_is_passed_over(reviews_csv, tmp_path):
+    words = [
+        f"dataset.path={reviews_csv}",
+        "trainer.max_epochs=100000",
+        "early_stopping.patience=null",
+    ]
+    (job,) = make_plan([*words, f"output_dir={tmp_path}"], False).jobs
+    short, none = (
+        launching.run_job(replace(job, seconds=seconds), tmp_path / str(seconds))
+        for seconds in (4, 1e-3)
+    )
+    assert (short.status, none.status) == ("finished", "pruned")
+    assert short.training["chosen"]["trainer.max_time"]["seconds"] <= 4
+
+
+@pytest.mark.parametrize(
+    ("rare", "words", "metric"),
+    [(90, [], "accuracy"), (30, [], "macro_f1"), (30, ["metric=recall"], "recall")],
+)
+def test_the_metric_follows_the_balance(rare, words, metric, tmp_path):
+    reviews = sorted(make_reviews(300), key=lambda review: review[1])[: 150 + rare]
+    path = write_csv(tmp_path / "reviews.csv", reviews)
+    plan = make_plan(["experiment=auto", f"dataset.path={path}", *words], False)
+    assert plan.jobs[0].config["metric"] == metric
+
+
+def test_imdb_best_runs_on_other_data(reviews_csv, tmp_path):
+    chosen = sentiment_lab.train(
+        [
+            "experiment=imdb_best",
+            f"dataset.path={reviews_csv}",
+            f"output_dir={tmp_path}",
+            "trainer.max_epochs=1",
+            "score_test=false",
+        ]
+    )
+    found = records(chosen.parent)
+    assert len(found) == len(Plan.read(chosen.parent).recipe.steps)
+    assert {(r.status, *r.metrics) for r in found.values()} == {("finished", "val")}
+    assert found[chosen.name].model == "ensemble"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("model=gru", "chooses its own models"),
+        ("seed=1,2", "Give seed one value"),
+        ("budget_minutes=0", "budget_minutes=0 is not valid"),
+        ("batch_sise=3", "Did you mean 'batch_size'?"),
+        ("dataset.path=nowhere.csv", "nowhere.csv"),
+    ],
+)
+def test_bad_input_is_named_before_any_training(cli, auto, words, message, tmp_path):
+    answer = cli(*auto, words)
+    assert (answer.status, message in answer.err) == (1, True)
+    assert not (tmp_path / "outputs").exists()

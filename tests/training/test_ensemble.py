@@ -1,0 +1,100 @@
+import json
+
+import numpy as np
+import pytest
+from reviews import make_reviews, write_csv
+
+import sentiment_lab
+from sentiment_lab.runs.predictions import read_predictions
+from sentiment_lab.runs.record import Record, find_runs
+from sentiment_lab.training.ensemble import choose, held_out_logits
+
+EVEN = np.ones(2)
+
+
+def votes_of(truth, strengths, random):
+    """Calibrated, independent candidates: (rows, 2, candidates)."""
+    strengths = np.array(strengths)
+    signal = strengths * (2 * truth[:, None] - 1) + random.normal(size=(len(truth), len(strengths)))
+    odds = 2 * np.maximum(strengths, 0.3) * signal
+    return np.stack([np.zeros_like(odds), odds], axis=1)
+
+
+def test_useful_members_are_kept_and_noise_is_left_out():
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, 50_000)
+    weights, _ = choose(votes_of(truth, [1, 0, 0.6, 0], random), truth, EVEN)
+    np.testing.assert_allclose(weights, [1, 0, 1, 0], atol=0.15)
+    assert weights[1] == weights[3] == 0
+
+
+def test_many_twins_leave_some_members():
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, 300)
+    weights, _ = choose(votes_of(truth, [1], random).repeat(32, axis=2), truth, EVEN)
+    assert weights.sum() == pytest.approx(1, abs=0.3)
+
+
+def test_the_choice_does_not_flatter_the_validation_score():
+    random, fitted, reported = np.random.default_rng(0), [], []
+    for _ in range(12):
+        truth = np.arange(120) % 2
+        votes = votes_of(truth, [0] * 25, random)  # none knows anything
+        weights, bias = choose(votes, truth, EVEN)
+        fitted.append(((votes @ weights + bias).argmax(axis=1) == truth).mean())
+        reported.append((held_out_logits(votes, truth, EVEN).argmax(axis=1) == truth).mean())
+    assert np.mean(reported) < 0.53 < 0.58 < np.mean(fitted)
+
+
+@pytest.fixture
+def sweep(tmp_path):
+    # A third of the labels are wrong, so that the models disagree.
+    reviews = [(t, "positive" if at % 3 == 0 else y) for at, (t, y) in enumerate(make_reviews(600))]
+    path = write_csv(tmp_path / "reviews.csv", reviews)
+    words = [f"dataset.path={path}", f"output_dir={tmp_path / 'outputs'}"]
+    return lambda *more: sentiment_lab.train(["-m", "model=naive_bayes,nbsvm", *words, *more])
+
+
+def test_an_ensemble_is_an_ordinary_run(cli, sweep, tmp_path):
+    runs, folder = find_runs(sweep()), tmp_path / "outputs" / "both"
+    assert cli("ensemble", *runs, "--output", folder).status == 0
+    rows = json.loads(cli("compare", "--format", "json").out)
+    assert sorted(row["model"] for row in rows) == ["ensemble", "naive_bayes", "nbsvm"]
+    assert cli("report", "--output", "report.html").status == 0
+    model, texts = sentiment_lab.load(folder), ["great bed", "dull view"]
+    members = [sentiment_lab.load(run) for run in Record.read(folder).training["members"]]
+    weights, bias = model.classifier.weights, model.classifier.bias
+    votes = sum(w * each.logits(texts) for w, each in zip(weights, members, strict=True))
+    np.testing.assert_allclose(model.classifier.logits(texts), votes + bias, atol=1e-5)
+
+    answers = [read_predictions(run, model.labels)["val"] for run in (folder, *runs)]
+    stored = np.log(np.stack([each.probabilities for each in answers[1:]], axis=2).astype(float))
+    fair = held_out_logits(stored, answers[0].truth, EVEN)
+    np.testing.assert_array_equal(answers[0].predicted, fair.argmax(axis=1))
+    assert "is in the way" in cli("ensemble", *runs, "--output", folder).err
+
+
+def test_runs_tuned_without_test_stay_unscored(cli, sweep, tmp_path):
+    assert cli("ensemble", sweep("score_test=false"), "--output", "both").status == 0
+    assert list(Record.read(tmp_path / "both").metrics) == ["val"]
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ("dataset.split_seed=1", "different validation rows, test rows"),
+        ("dataset.label_map={positive:up,negative:down}", "different labels"),
+    ],
+)
+def test_runs_of_other_data_are_refused(cli, sweep, other, message, tmp_path):
+    answer = cli("ensemble", sweep(), sweep(other), "--output", "both")
+    assert (answer.status, message in answer.err) == (1, True)
+    assert not (tmp_path / "both").exists()
+
+
+def test_one_run_or_edited_data_is_refused(cli, sweep, tmp_path):
+    runs = find_runs(sweep())
+    assert "needs two finished runs" in cli("ensemble", runs[0], "--output", "both").err
+    write_csv(tmp_path / "reviews.csv", make_reviews(600))
+    assert "has changed" in cli("ensemble", *runs, "--output", "both").err
+    assert not (tmp_path / "both").exists()

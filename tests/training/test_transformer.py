@@ -1,0 +1,116 @@
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+import torch
+from encoders import build_encoder
+from reviews import in_chinese, make_reviews, write_csv
+
+import sentiment_lab
+from sentiment_lab.data.dataset import Dataset
+from sentiment_lab.inference.model import softmax
+from sentiment_lab.models.transformer import Pooled, TransformerClassifier
+from sentiment_lab.runs.history import read_history
+from sentiment_lab.runs.record import Record, find_runs
+from sentiment_lab.text.language import is_english
+from sentiment_lab.training import transformer
+
+ENGLISH = [
+    "The room was clean, and the staff could not have been kinder.",
+    "@united thanks for that",
+]
+
+
+@pytest.mark.parametrize(
+    ("texts", "english"),
+    [
+        (ENGLISH, True),
+        (["房间很干净，服务也很好。"], False),
+        ([*ENGLISH * 5, "房间很干净，服务也很好。"], False),
+        (["La camera era pulita e il personale molto gentile."], False),
+        (["De kamer was schoon en het personeel is erg aardig."], False),
+        (["😀", "123"], False),
+    ],
+)
+def test_english_is_told_from_other_languages(texts, english):
+    assert is_english(texts) is english
+
+
+@pytest.fixture
+def chinese_csv(tmp_path):
+    return write_csv(tmp_path / "zh.csv", in_chinese(make_reviews(200)))
+
+
+def test_the_default_encoder_follows_the_language(
+    cli, chinese_csv, tiny_encoder, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(transformer, "MULTILINGUAL", str(tiny_encoder))
+    assert (
+        cli("model=transformer", f"dataset.path={chinese_csv}", "trainer.max_steps=1").status == 0
+    )
+    (run,) = find_runs(tmp_path / "outputs")
+    assert f"name: {tiny_encoder}" in (run / "config.yaml").read_text()
+
+
+def test_an_english_encoder_is_refused_for_chinese(cli, chinese_csv, tmp_path):
+    build_encoder(tmp_path / "english", chinese=False)
+    answer = cli("model=transformer", "model.name=english", f"dataset.path={chinese_csv}")
+    assert answer.status == 1
+    assert "does not know 100% of their tokens" in answer.err
+
+
+def test_an_encoder_cannot_bring_code(cli, tiny_encoder, reviews_csv, tmp_path):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.C", "AutoModel": "own.M"}}
+    (folder / "config.json").write_text(json.dumps(config))
+    answer = cli("model=transformer", "model.name=encoder", f"dataset.path={reviews_csv}")
+    assert answer.status == 1
+    assert "Cannot use the encoder" in answer.err
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_missing_extra_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    assert "pip install '.[transformer]'" in cli("model=transformer").err
+
+
+def test_frozen_it_encodes_each_text_once_for_a_whole_sweep(train_anew, tmp_path, monkeypatch):
+    encoded, forward = [], Pooled.forward
+    monkeypatch.setattr(
+        Pooled, "forward", lambda s, i, n: encoded.append(len(i)) or forward(s, i, n)
+    )
+    path = write_csv(tmp_path / "reviews.csv", make_reviews(500, seed=9))
+    words = ["model=transformer", "model.freeze=true", f"dataset.path={path}", "score_test=false"]
+    run, _ = find_runs(train_anew("-m", "seed=1,2", "trainer.precision=32-true", *words))
+    record = Record.read(run)
+    # Besides, each saved model is scored on validation, and tried on three texts.
+    assert sum(encoded) == record.rows["train"] + 3 * record.rows["val"] + 6
+    kept = read_history(run)[record.training["best_epoch"] - 1]
+    model, val = sentiment_lab.load(run), Dataset(path=str(path)).load().val
+    shipped = softmax(model.classifier.logits(val.texts))[np.arange(len(val)), val.labels]
+    assert -np.log(shipped).mean() == pytest.approx(kept["val_loss"], abs=1e-4)
+
+
+def test_the_fast_linear_layers_agree_with_torch(tiny_encoder):
+    network = TransformerClassifier.pretrained(tiny_encoder, 3, 20).network.eval()
+    inputs = torch.randint(5, 20, (4, 9)), torch.tensor([9, 2, 5, 1])
+    with torch.no_grad():
+        fast = network(*inputs)
+    torch.testing.assert_close(fast, network(*inputs))
+
+
+def test_a_saved_run_needs_no_encoder_folder(cli, tiny_encoder, reviews_csv, tmp_path):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    cli(
+        "model=transformer",
+        "model.name=encoder",
+        "optimizer.lr=3e-3",
+        f"dataset.path={reviews_csv}",
+    )
+    shutil.rmtree(folder)
+    answer = cli("predict", "outputs", "great lovely room", "--format", "jsonl", "--explain")
+    assert json.loads(answer.out)["label"] == "positive"
+    assert "'transformer' cannot be exported" in cli("export", "outputs", "--output", "onnx").err
