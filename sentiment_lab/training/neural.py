@@ -30,8 +30,8 @@ _TOKENS_TO_SPARE = 2_000_000
 
 def usual_epochs(rows: int, quick: bool) -> int:
     """Few rows need many passes to get enough steps; many rows overfit after a few."""
-    scale, fewest = (260, 2) if quick else (650, 3)
-    return min(max(round(scale / rows**0.5), fewest), 20)
+    epochs = max(29 / rows**0.25, 6400 / rows, 2) if quick else max(650 / rows**0.5, 3)
+    return min(round(epochs), 20)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ import sentiment_lab
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference import export as exporting
 from sentiment_lab.inference.graphs import to_onnx
+from sentiment_lab.models.feeding import Feeder
 from sentiment_lab.text.tokenizers import WordTokenizer
 
 
@@ -92,7 +93,9 @@ def test_what_cannot_be_exported_is_refused(model, trained, tmp_path):
     refused = {
         "A str cannot be exported": "no classifier that is known",
         "its tokenizer, Mine, is your own": replace(model.classifier, tokenizer=Mine()),
-        "torch cannot write this network": replace(neural, network=Untraceable().eval()),
+        "torch cannot write this network": replace(
+            neural, feeder=Feeder(Untraceable().eval(), neural.feeder.batcher)
+        ),
     }
     for message, classifier in refused.items():
         with pytest.raises(UserError, match=message):

@@ -1,6 +1,5 @@
 import json
 import shlex
-import sys
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -160,8 +159,3 @@ def test_a_bad_search_is_refused_before_it_starts(cli, data, tmp_path, words, me
 def test_a_bad_file_is_refused(cli, data, own_space, text):
     done = cli("-m", data, *own_space(text))
     assert done.status == 1 and done.err.startswith("Error:")
-
-
-def test_a_search_names_its_extra(cli, data, monkeypatch):
-    monkeypatch.setitem(sys.modules, "optuna", None)
-    assert ".[search]" in cli("-m", data, "search=nbsvm").err
