@@ -17,8 +17,8 @@ score_test: true
 threshold: null  # with two classes, the probability from which a text is positive
 
 # A run keeps only those of these keys that its learner uses.
-learner_settings: [embedding, optimizer, class_weights, min_count, max_length, keep, batch_size,
-  ratio_ngrams, word_dropout, vector_dropout, head, early_stopping, trainer]
+learner_settings: [tokenizer, embedding, optimizer, class_weights, min_count, max_length, keep,
+  batch_size, ratio_ngrams, word_dropout, vector_dropout, head, early_stopping, trainer]
 
 class_weights: null  # or balanced
 min_count: 2  # a rarer word or n-gram is unknown

@@ -47,7 +47,9 @@ def train(
 def load(run: Folder, allow_code: Folder | None = None) -> "Model":
     """The model of a run, or of the best run in a folder of runs."""
     from sentiment_lab.analysis.finding import best_run
+    from sentiment_lab.errors import UserError
     from sentiment_lab.inference.model import MANIFEST_FILE, MODEL_FOLDER, Model
+    from sentiment_lab.runs.record import Record
     from sentiment_lab.terminal import say
 
     folder = Path(run).expanduser()
@@ -56,6 +58,10 @@ def load(run: Folder, allow_code: Folder | None = None) -> "Model":
         if chosen.resolve() != folder.resolve():
             say(f"Using the best run by validation score: {chosen}")
         folder = chosen / MODEL_FOLDER
+        if not folder.exists() and (record := Record.read(chosen)).status != "finished":
+            raise UserError(
+                f"'{chosen}' has no model: the run is {record.status}. Resume it, or name another."
+            )
     return Model.load(folder, Path(allow_code).expanduser() if allow_code else None)
 
 

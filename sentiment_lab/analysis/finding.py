@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from sentiment_lab.errors import UserError
-from sentiment_lab.runs.record import RECORD_FILE, Record, find_runs
+from sentiment_lab.runs.record import ENSEMBLE, RECORD_FILE, Record, find_runs
 from sentiment_lab.runs.scores import Metric
 
 
@@ -22,6 +22,11 @@ class Run:
         """Config groups and dotted keys alike, as a user would name them."""
         record = self.record
         return {**record.choices, **record.settings, "dataset": record.dataset}
+
+    def concludes(self, other: "Run") -> bool:
+        """Whether this is the ensemble that a recipe chose, and `other` is a run of that recipe."""
+        chosen = self.record.model == ENSEMBLE and "experiment" in self.record.choices
+        return chosen and self.folder.parent == other.folder.parent
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,9 @@ def best_run(folder: Path) -> Path:
     if (folder / RECORD_FILE).is_file():
         return folder
     runs, _ = read_runs([folder])
+    for chosen in [run for run in reversed(runs) if run.concludes(run)]:
+        if chosen in runs:  # it stands for its recipe's runs
+            runs = [run for run in runs if run is chosen or not chosen.concludes(run)]
     if not runs:
         raise UserError(f"There is no finished run under '{folder}'. Train one, or name another.")
     by_dataset: dict[tuple[Any, ...], list[Run]] = {}

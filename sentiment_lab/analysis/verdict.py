@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from sentiment_lab.analysis.board import Block, Row
 from sentiment_lab.analysis.configurations import grouped
@@ -21,6 +22,12 @@ def verdict(block: Block) -> str:
     top, *others = block.ranked
     if not others:
         return f"{_named([top])} is the only configuration, so there is nothing to compare."
+    if chosen := _chosen(block):
+        return (
+            f"experiment={chosen.configuration.settings['experiment']} chose the ensemble "
+            f"(#{chosen.rank}). It has weighed the other runs, whose best validation score is "
+            "partly luck."
+        )
     findings = [
         finding.format(_named(rows, "or" if finding == _LEVEL else "and"))
         for finding in (_AHEAD, _UNPROVEN, _LEVEL, _BEHIND)
@@ -37,7 +44,7 @@ def verdict(block: Block) -> str:
 
 def seed_commands(block: Block) -> list[str]:
     """Sweeps that give three seeds to the best of the rows that have one and need more."""
-    if all(map(_finding, block.ranked[1:])):
+    if _chosen(block) or all(map(_finding, block.ranked[1:])):
         return []
     lacking = [row for row in block.ranked if not row.covers_seeds(row.reported)]
     commands = [
@@ -51,8 +58,16 @@ def seed_commands(block: Block) -> list[str]:
         lines.append(shlex.join([*words[:start], "-m", *words[start:], "seed=1,2,3"]))
     if len(lines) > 1 or len(lacking) < len(block.ranked):  # no one sweep shows all the rows
         folders = {row.configuration.first.settings.get("output_dir", ".") for row in block.ranked}
-        lines.append(shlex.join(["python", "-m", "sentiment_lab", "compare", *sorted(folders)]))
+        outer = [f for f in sorted(folders) if not folders & set(map(str, Path(f).parents))]
+        lines.append(shlex.join(["python", "-m", "sentiment_lab", "compare", *outer]))
     return lines
+
+
+def _chosen(block: Block) -> Row | None:
+    """The closing ensemble, if the block holds the runs of one recipe."""
+    runs = [row.configuration.first for row in block.ranked]
+    closing = (row for row in block.ranked if all(map(row.configuration.first.concludes, runs)))
+    return max(closing, key=lambda row: row.configuration.first.record.started, default=None)
 
 
 def _finding(row: Row) -> str | None:

@@ -1,9 +1,11 @@
 """`ensemble RUN... --output DIR`"""
 
 import argparse
+import shutil
 from pathlib import Path
 
 from sentiment_lab.cli.loading import add_code_argument
+from sentiment_lab.errors import UserError
 from sentiment_lab.files import check_vacant
 
 
@@ -26,9 +28,15 @@ def run(arguments: argparse.Namespace) -> int:
 
     runs, folder = candidates(arguments.runs), arguments.output.resolve()
     check_vacant(folder)
-    # Runs that were tuned without test stay that way when combined.
-    job = ensemble_job(runs, ".", folder, any("test" in run.record.metrics for run in runs))
+    job = ensemble_job(runs, folder)
     job.config["output_dir"] = str(folder)
-    check_unchanged(job.config["dataset"], [run.record for run in runs], ("val", "test"))
+    try:
+        check_unchanged(job.config["dataset"], [run.record for run in runs], ("val", "test"))
+    except UserError as error:
+        raise UserError(f"An ensemble is scored on the data that its runs read. {error}") from error
     plan = Plan([job], [], str(arguments.allow_code.resolve()) if arguments.allow_code else None)
-    return print_outcome(plan, start(plan, folder))
+    try:
+        return print_outcome(plan, start(plan, folder))
+    except UserError:
+        shutil.rmtree(folder)  # it holds nothing of worth, and would be in the way of another try
+        raise

@@ -7,10 +7,10 @@ from sentiment_lab.analysis.formats import print_leaderboard
 from sentiment_lab.analysis.leaderboard import leaderboard
 from sentiment_lab.cli.scores import print_scores
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.ensembling import ENSEMBLE
 from sentiment_lab.experiment.launching import REPORT_FILE, shown
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.experiment.search import winner
+from sentiment_lab.runs.record import ENSEMBLE
 from sentiment_lab.terminal import plain, say
 
 _BEST_SHOWN = 8
@@ -46,7 +46,8 @@ def print_outcome(plan: Plan, folder: Path) -> int:
         for member, share in record.training["members"].items():
             print(f"  {share:4.0%}  {plain(Path(member).name)}")
     else:
-        print(f"\nOf {len(ran)} trials ({tally}), {job.name} has the best validation score.")
+        kind = "trials" if plan.search else "runs"
+        print(f"\nOf {len(ran)} {kind} ({tally}), {job.name} has the best validation score.")
     print()
     print_scores(record.labels, record.metrics)
     if plan.search:

@@ -18,6 +18,10 @@ def audit_config(words: Sequence[str], config_dir: Path | None) -> dict[str, Any
     composer = Composer(config_dir)
     overrides = [values[0] for values in parse(words, False, composer.options).values()]
     composed = composer.compose(overrides, only=("dataset", "tokenizer", "max_length"))
+    if "tokenizer" not in composed.config:
+        raise UserError(
+            "An audit counts the tokens of tokenizer=, which this model lacks. Leave out model=."
+        )
     for override in overrides:
         if override not in composed.used and override.key not in GROUPS:
             raise UserError(

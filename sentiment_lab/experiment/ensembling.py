@@ -8,9 +8,7 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.config import Config, read_config
 from sentiment_lab.experiment.job import Job
 from sentiment_lab.experiment.overrides import command_line
-from sentiment_lab.runs.record import RECORD_FILE
-
-ENSEMBLE = "ensemble"
+from sentiment_lab.runs.record import ENSEMBLE, RECORD_FILE
 
 _LEARNERS = "sentiment_lab.training.ensemble"
 
@@ -39,19 +37,22 @@ def candidates(folders: Sequence[Path]) -> list[Run]:
         }
         if differing := [what for what, differs in differences.items() if differs]:
             raise UserError(
-                f"'{first.folder}' and '{run.folder}' have different {', '.join(differing)}. "
+                f"'{first.folder}' and '{run.folder}' have different {' and '.join(differing)}. "
                 "Combine runs of one data set, with the same dataset.* settings."
             )
     return runs
 
 
-def ensemble_job(runs: Sequence[Run], name: str, folder: Path, score_test: bool) -> Job:
+def ensemble_job(runs: Sequence[Run], folder: Path, recipe: str | None = None) -> Job:
     """`folder` is where the job will be. The data and the threshold are those of the best run."""
     metric = usual_metric(runs)
     best = max(runs, key=lambda run: run.record.metrics["val"][metric])
     like, paths = read_config(best.folder / "config.yaml"), [run.folder.resolve() for run in runs]
+    # Runs that were tuned without test stay that way when combined.
+    score_test = any("test" in run.record.metrics for run in runs)
+    choices = {"dataset": like["choices"]["dataset"], "model": ENSEMBLE}
     config: Config = {
-        "choices": {"dataset": like["choices"]["dataset"], "model": ENSEMBLE},
+        "choices": choices | ({"experiment": recipe} if recipe else {}),
         "learner": {"_target_": f"{_LEARNERS}.EnsembleLearner", "uses": ["model"]},
         "model": {
             "_target_": f"{_LEARNERS}.Candidates",
@@ -62,4 +63,4 @@ def ensemble_job(runs: Sequence[Run], name: str, folder: Path, score_test: bool)
         **{"seed": 0, "metric": metric, "score_test": score_test, "logger": {}},
     }
     command = command_line([ENSEMBLE, *map(str, paths), "--output", f"{folder}_again"])
-    return Job(name, f"model={ENSEMBLE}", [], command, config)
+    return Job(folder.name if recipe else ".", ENSEMBLE, [], command, config)

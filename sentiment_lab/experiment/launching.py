@@ -38,7 +38,7 @@ def start(plan: Plan, folder: Path | None = None) -> Path:
         elif recipe := plan.recipe:
             within = f", within {recipe.budget_minutes:g} minutes" if recipe.budget_minutes else ""
             say(f"experiment={recipe.name} in {shown(folder)}{within}")
-            say("\n".join(f"  {at}. {step}" for at, step in enumerate(recipe.steps.values(), 1)))
+            say("\n".join(f"  {recipe.folder_name(s)}: {line}" for s, line in recipe.steps.items()))
         elif plan.is_sweep:
             say(f"{len(plan.jobs)} job{'s' * (len(plan.jobs) > 1)} in {shown(folder)}")
             say("\n".join(f"  {number}. {job.title}" for number, job in enumerate(plan.jobs, 1)))
@@ -148,8 +148,10 @@ def _work(folder: Path, beside_others: bool, position: int) -> None:
     """Runs wherever the launcher puts it, and needs only the folder."""
     plan = Plan.read(folder)
     job = plan.jobs[position]
-    total = plan.search and plan.search.trials if plan.grows else len(plan.jobs)
+    total = plan.search.trials if plan.search else len(plan.jobs)
     label = f"[{position + 1}/{total}]" if total else f"[{position + 1}]"
+    if plan.recipe:  # which passes over some steps, and adds trials
+        label = f"[{job.name}]"
     if plan.code:
         make_importable(plan.code)
     _preload(job.config["learner"]["_target_"])

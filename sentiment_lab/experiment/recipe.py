@@ -13,13 +13,12 @@ import numpy as np
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.checking import check_values
-from sentiment_lab.experiment.config import arguments_of
 from sentiment_lab.experiment.corpora import load_corpus
-from sentiment_lab.experiment.ensembling import ENSEMBLE
 from sentiment_lab.experiment.job import Job, slug
 from sentiment_lab.experiment.overrides import parse
 from sentiment_lab.experiment.planner import Planner
 from sentiment_lab.experiment.space import Search
+from sentiment_lab.runs.record import ENSEMBLE
 from sentiment_lab.settings import Positive
 
 SEARCH = "search"  # the step that tunes the best model so far
@@ -81,10 +80,11 @@ def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
         raise UserError(f"experiment={name} makes one model. Give {several[0]} one value.")
     if chosen := sorted({"model", "search"} & given.keys()):
         raise UserError(f"experiment={name} chooses its own models. Leave out {chosen[0]}=.")
-    node = composer.read("experiment", name) | {"_target_": f"{__name__}._File"}
-    node |= {key: values[0].value for key, values in typed.items() if key != "experiment"}
-    check_values({"experiment": node}, [])
-    file = _File(**arguments_of(node))
+    stored = composer.read("experiment", name)
+    settings = {key: values[0].value for key, values in typed.items() if key != "experiment"}
+    check_values({f"{name}.yaml": stored | {"_target_": f"{__name__}._File"}}, [])
+    check_values(settings, [_File])
+    file = _File(**stored | settings)
     needs = file.needs or {}
     steps = {s: line for s, line in file.steps.items() if s not in needs or find_spec(needs[s])}
     # A user's own file takes the place of the corpus that the recipe names.

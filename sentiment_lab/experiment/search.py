@@ -10,14 +10,13 @@ from statistics import median
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.corpora import check_unchanged, load_corpus
-from sentiment_lab.experiment.ensembling import ENSEMBLE
 from sentiment_lab.experiment.job import Job
 from sentiment_lab.experiment.plan import Plan, records
 from sentiment_lab.experiment.planner import Planner
 from sentiment_lab.experiment.run import score_test
 from sentiment_lab.experiment.space import Point, Search, Space
 from sentiment_lab.runs.history import HISTORY_FILE, read_history
-from sentiment_lab.runs.record import Record
+from sentiment_lab.runs.record import ENSEMBLE, Record
 from sentiment_lab.terminal import say
 
 _RIVALS = 3  # the fewest earlier trials that an epoch is judged against

@@ -144,7 +144,7 @@ def read_search(words: Sequence[str], composer: Composer) -> Search | None:
     if name is None:
         if settings:
             raise UserError(
-                f"'{own[-1]}' needs search=NAME or experiment=auto. {suggest('', names)}"
+                f"'{own[-1]}' needs experiment=auto or search=NAME. The names: {', '.join(names)}."
             )
         return None
     if name not in names:

@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from sentiment_lab.analysis.finding import Run, read_runs
+from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.corpora import check_unchanged
-from sentiment_lab.experiment.ensembling import ENSEMBLE, ensemble_job
+from sentiment_lab.experiment.ensembling import ensemble_job
 from sentiment_lab.experiment.job import UNSCORED, Job
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.experiment.planner import Planner
 from sentiment_lab.experiment.recipe import SEARCH, Recipe
 from sentiment_lab.experiment.search import rounds
 from sentiment_lab.experiment.space import read_search
+from sentiment_lab.runs.record import ENSEMBLE
 from sentiment_lab.terminal import say
 
 _WINDING_UP = 8  # seconds, to combine the runs and write the report
@@ -60,8 +62,8 @@ def _next_job(
     """None if the step is passed over, or is the search, which this begins."""
     (name, step), runs = list(recipe.steps.items())[recipe.taken], _singles(folder)
     if step == ENSEMBLE:
-        place = recipe.folder_name(name)
-        return ensemble_job(runs, place, folder / place, False) if len(runs) > 1 else None
+        place = folder / recipe.folder_name(name)
+        return ensemble_job(runs, place, recipe.name) if len(runs) > 1 else None
     if runs and seconds < _ROOM_FOR_A_STEP * _seconds(runs[0]):
         say(f"\nThe budget leaves no time for: {step}")
     elif step != SEARCH:
@@ -69,9 +71,12 @@ def _next_job(
     elif runs and (leader := _leader(runs).record).model in planner.composer.options("search"):
         words = [word for word in leader.overrides if word != str(UNSCORED)]
         words += [f"search={leader.model}", f"search.trials={_MOST_TRIALS}"]
-        recipe.search = read_search(words, planner.composer)
-        assert recipe.search is not None
-        recipe.search.first = len(plan.jobs)
+        search = read_search(words, planner.composer)
+        assert search is not None
+        with suppress(UserError):  # the user's overrides may leave nothing to search
+            search.space(planner.composer)
+            recipe.search = replace(search, first=len(plan.jobs))
+            say(f"\nTuning {leader.model}, the most promising so far, while there is time.")
     return None
 
 

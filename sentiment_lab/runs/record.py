@@ -10,6 +10,7 @@ from sentiment_lab.runs.scores import Metric
 
 FORMAT = 1
 RECORD_FILE = "run.json"
+ENSEMBLE = "ensemble"  # the `model` of a run that combines others
 
 Status = Literal["running", "finished", "failed", "interrupted", "pruned"]
 

@@ -73,11 +73,12 @@ class Regimen:
         options = self.trainer.keywords | {"precision": self.precision(context)}
         if not options.get("max_epochs"):
             options["max_epochs"] = context.choose("trainer.max_epochs", usual_epochs)
+        allowed = None
         if context.deadline and not options.get("max_time"):
-            seconds = _time_to_train(feeder, val.tokens, len(data.labels), context.deadline)
-            options["max_time"] = context.choose("trainer.max_time", {"seconds": round(seconds)})
+            allowed = _time_to_train(feeder, val.tokens, len(data.labels), context.deadline)
+            options["max_time"] = {"seconds": allowed}
         weights = torch.tensor(data.class_weights(self.class_weights), dtype=torch.float32)
-        network = feeder.network.train()
+        network, started = feeder.network.train(), time.monotonic()
         with reusing_memory():
             fit(
                 partial(self.trainer, **options),
@@ -87,9 +88,12 @@ class Regimen:
                 context,
             )
         network.float().cpu()
+        if allowed and time.monotonic() - started >= allowed:
+            context.choose("trainer.max_time", options["max_time"])
+            say(f"The budget held its training to {allowed} s.")
 
 
-def _time_to_train(feeder: Feeder, val: Tokens, classes: int, deadline: Deadline) -> float:
+def _time_to_train(feeder: Feeder, val: Tokens, classes: int, deadline: Deadline) -> int:
     """What the deadline leaves, once the last validation and the scoring have had their time."""
     sample = val.select(np.linspace(0, len(val) - 1, _TEXTS_TIMED).astype(int))
     feeder.outputs(sample.select([0]), classes)  # the first call is slow
@@ -100,4 +104,4 @@ def _time_to_train(feeder: Feeder, val: Tokens, classes: int, deadline: Deadline
     if left < scoring / 2:
         say(f"There is no time for this model: scoring it alone would take {scoring:.0f} s.")
         raise Pruned
-    return max(left, 1)
+    return max(round(left), 1)

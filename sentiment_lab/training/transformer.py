@@ -68,8 +68,8 @@ class TransformerLearner(Regimen):
         except Exception as error:  # the library has many, and so has the network
             cause = str(error).strip().partition("\n")[0]
             raise UserError(
-                f"Cannot use the encoder '{name}': {cause}\nSet model.name to a text encoder on "
-                "the Hugging Face Hub, or to a folder that holds one. It may bring no code."
+                f"Cannot use the encoder '{name}': {cause}\nCheck the spelling of model.name: a "
+                "text encoder on the Hugging Face Hub or in a folder, with no code of its own."
             ) from error
         _check_readable(classifier, name, sample)
         return classifier

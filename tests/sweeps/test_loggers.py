@@ -39,7 +39,7 @@ def test_tensorboard_reads_settings_epochs_and_scores(logged):
         (content,) = events.PluginTagToContent("hparams").values()
         settings = parse_session_start_info_plugin_data(content).hparams
         assert settings["model"].string_value == record["model"]
-        assert settings["seed"].number_value == record["settings"]["seed"]
+        assert settings["dataset.val_share"].number_value == record["settings"]["dataset.val_share"]
         points = [(e.step, float(make_ndarray(e.tensor_proto))) for e in events.Tensors("val_loss")]
         assert points == curve(run)
         (score,) = events.Tensors("test/log_loss")
@@ -59,7 +59,9 @@ def test_mlflow_reads_settings_epochs_and_scores(logged, tmp_path):
         (tracked,) = (each for each in found if each.data.tags["folder"] == str(run))
         assert tracked.info.status == "FINISHED"
         assert tracked.data.params["model"] == record["model"]
-        assert tracked.data.params["seed"] == str(record["settings"]["seed"])
+        assert tracked.data.params["dataset.val_share"] == str(
+            record["settings"]["dataset.val_share"]
+        )
         assert tracked.data.metrics["test/log_loss"] == record["metrics"]["test"]["log_loss"]
         history = client.get_metric_history(tracked.info.run_id, "val_loss")
         assert [(point.step, point.value) for point in history] == curve(run)

@@ -33,7 +33,12 @@ def test_auto_ends_with_one_model_scored_on_test(cli, auto):
     assert len([name for name in found if name.startswith("trial")]) == 2
     assert [name for name, record in found.items() if "test" in record.metrics] == [chosen.name]
     assert found[chosen.name].metrics["test"]["accuracy"] >= 0.9
-    assert (chosen.parent / "report.html").exists()
+    assert "chose the ensemble" in (chosen.parent / "report.html").read_text("utf-8")
+    assert "add seeds" not in " ".join(answer.out.split())
+    assert "tokenizer" not in found["6_transformer"].choices
+    found[chosen.name].metrics["val"]["accuracy"] = 0.5  # it is used even where it ranks lower
+    found[chosen.name].write(chosen)
+    assert sentiment_lab.load("outputs").folder.resolve() == chosen / "model"
     assert f"predict outputs/{chosen.parent.name}/{chosen.name}" in answer.out
 
 
@@ -58,6 +63,19 @@ def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monke
     assert (len(after), {name: after[name] for name in before}) == (9, before)
     assert cli("resume", folder).status == 0
     assert records(folder) == after
+
+
+def test_a_recipe_of_ones_own_goes_on_past_a_search_with_nothing_to_vary(
+    cli, reviews_csv, tmp_path
+):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/own.yaml").write_text(
+        "overrides: min_count=1 model.alpha=1\n"
+        "steps: {a: model=naive_bayes model.ngrams=1, b: model=naive_bayes model.ngrams=2, "
+        "c: search, d: ensemble}"
+    )
+    answer = cli("experiment=own", "--config-dir", tmp_path, f"dataset.path={reviews_csv}")
+    assert list(records(Path(answer.out.splitlines()[-1]).parent)) == ["1_a", "2_b", "4_d"]
 
 
 def test_a_spent_budget_still_gives_the_cheapest_model(cli, auto):
@@ -113,7 +131,7 @@ def test_imdb_best_runs_on_other_data(reviews_csv, tmp_path):
     [
         ("model=gru", "chooses its own models"),
         ("seed=1,2", "Give seed one value"),
-        ("budget_minutes=0", "budget_minutes=0 is not valid"),
+        ("budget_minutes=0", "Error: budget_minutes=0 is not valid"),
         ("batch_sise=3", "Did you mean 'batch_size'?"),
         ("dataset.path=nowhere.csv", "nowhere.csv"),
     ],

@@ -55,7 +55,7 @@ def test_identical_jobs_run_once_but_seeds_are_distinct(data):
         ("model.hidden_size=64", "not a setting of model=cnn, nbsvm"),
         ("batch_size=8,0", "batch_size=0 is not valid"),
         ("trainer.num_nodes=2", "A run trains on one machine"),
-        ("budget_minutes=5", "needs search=NAME"),
+        ("budget_minutes=5", "or search=NAME"),
         ("hydra.run.dir=x", "set output_dir"),
         ("hydra/launcher=joblb", "joblib"),
     ],

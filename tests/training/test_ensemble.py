@@ -82,13 +82,21 @@ def test_runs_tuned_without_test_stay_unscored(cli, sweep, tmp_path):
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        ("dataset.split_seed=1", "different validation rows, test rows"),
+        ("dataset.split_seed=1", "different validation rows and test rows"),
         ("dataset.label_map={positive:up,negative:down}", "different labels"),
     ],
 )
 def test_runs_of_other_data_are_refused(cli, sweep, other, message, tmp_path):
     answer = cli("ensemble", sweep(), sweep(other), "--output", "both")
     assert (answer.status, message in answer.err) == (1, True)
+    assert not (tmp_path / "both").exists()
+
+
+def test_a_refused_member_leaves_nothing_in_the_way(cli, sweep, tmp_path):
+    runs = find_runs(sweep())
+    for run in runs:
+        (run / "model/vocabulary.json").write_text("[]")
+    assert "is damaged" in cli("ensemble", *runs, "--output", "both").err
     assert not (tmp_path / "both").exists()
 
 
