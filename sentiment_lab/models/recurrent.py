@@ -72,3 +72,4 @@ class GRU(Recurrent):
 
 class LSTM(Recurrent):
     layer_type = nn.LSTM
+    scoring_budget = 1 << 13  # a larger batch gets fresh memory from the system each time
