@@ -7,7 +7,6 @@ learner:
   - model
 model:
   _target_: sentiment_lab.training.ensemble.Candidates
-  name: ensemble
   runs:
   - /tmp/saved/outputs/2027-01-02_054105_reviews_cnn
   - /tmp/saved/outputs/2027-01-02_054106_reviews_gru
