@@ -1,12 +1,12 @@
-"""Results that are slow to compute, kept on disk under a hash of all that they depend on."""
+"""Results that are slow to compute, kept under a hash of all that they depend on."""
 
 import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import platformdirs
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sentiment_lab.files import atomic
 
 Arrays = dict[str, NDArray[Any]]
+Value = TypeVar("Value")
 
 # Raise this when a change to the code changes what an entry holds.
 _VERSION = 1
@@ -43,6 +44,10 @@ def digest_texts(texts: Sequence[str]) -> str:
     return state.hexdigest()[:20]
 
 
+def digest_arrays(*arrays: NDArray[Any]) -> str:
+    return digest([hashlib.sha256(np.ascontiguousarray(each).data).hexdigest() for each in arrays])
+
+
 def digest_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:20]
@@ -67,6 +72,21 @@ def cached(kind: str, key: Any, build: Callable[[], Arrays]) -> Arrays:
         with atomic(entry) as draft:
             np.savez(draft, allow_pickle=False, **arrays)
         return arrays
+
+
+class Recent(Generic[Value]):
+    """The last few results, kept in memory for the next job of a sweep."""
+
+    def __init__(self, size: int = 1) -> None:
+        self.size = size
+        self.values: dict[Hashable, Value] = {}
+
+    def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        if key not in self.values:
+            if len(self.values) == self.size:  # first, so that the two are never in memory together
+                del self.values[next(iter(self.values))]
+            self.values[key] = build()
+        return self.values[key]
 
 
 def pack_words(words: Sequence[str]) -> NDArray[np.uint8]:

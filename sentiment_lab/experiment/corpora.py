@@ -5,25 +5,27 @@ from typing import Any
 
 from sentiment_lab.analysis.audit import audit
 from sentiment_lab.analysis.audit_text import summary
+from sentiment_lab.cache import Recent
 from sentiment_lab.data.corpus import Corpus
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.config import Config, build
 from sentiment_lab.runs.record import Record
 from sentiment_lab.terminal import say
 
-_last: dict[Hashable, tuple[Corpus, dict[str, Any]]] = {}
+_recent = Recent[tuple[Corpus, dict[str, Any]]]()
 
 
 def load_corpus(settings: Config) -> tuple[Corpus, dict[str, Any]]:
     """The corpus and its audit, which is summed up on the terminal when it is new."""
     dataset = build(settings)
-    stamp = dataset.stamp()
-    if stamp not in _last:
-        _last.clear()
+
+    def load() -> tuple[Corpus, dict[str, Any]]:
         corpus = dataset.load()
-        _last[stamp] = corpus, audit(corpus)
-        say(summary(_last[stamp][1]))
-    return _last[stamp]
+        findings = audit(corpus)
+        say(summary(findings))
+        return corpus, findings
+
+    return _recent.get(dataset.stamp(), load)
 
 
 def source_of(settings: Config) -> Hashable:

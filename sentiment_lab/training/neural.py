@@ -6,24 +6,21 @@ from functools import partial
 import torch
 from torch import nn
 
-from sentiment_lab.data import splits
-from sentiment_lab.data.corpus import Split
 from sentiment_lab.embeddings.sources import Embedding
 from sentiment_lab.models.feeding import Feeder
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.neural import Blueprint, NeuralClassifier
-from sentiment_lab.models.ratios import Ratios
 from sentiment_lab.settings import Count, Natural, Rate
-from sentiment_lab.text.batching import Batcher, Keep, Rows
+from sentiment_lab.text.batching import Batcher, Keep
 from sentiment_lab.text.stored import tokenize_cached
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import Vocabulary
 from sentiment_lab.training.datamodule import Examples
 from sentiment_lab.training.learner import Context, TrainingData, embed, read_training_texts
+from sentiment_lab.training.ratios import with_ratios
 from sentiment_lab.training.regimen import Regimen
 
-_FOLDS = 10
 # In a smaller corpus, the n-grams that were seen once are too much of the evidence to leave out.
 _TOKENS_TO_SPARE = 2_000_000
 
@@ -51,9 +48,7 @@ class NeuralLearner(Regimen):
             tokenizer, tokens = read_training_texts(self.tokenizer, data)
             usual = 1 if self.ratio_ngrams and len(tokens.ids) < _TOKENS_TO_SPARE else 2
             min_count = self.min_count or context.choose("min_count", usual)
-            folds = _folds(data.train, context.seed) if self.ratio_ngrams else None
-            classifier = self._untrained(tokenizer, tokens, min_count, folds, data, context)
-            train = Examples(classifier.vocabulary.encode(tokens), data.train.labels, folds)
+            classifier, train = self._untrained(tokenizer, tokens, min_count, data, context)
             val_tokens = tokenize_cached(tokenizer, data.val.texts, data.val.fingerprint)
             val = Examples(classifier.vocabulary.encode(val_tokens), data.val.labels)
         # Beside the ratios, trainable vectors soon have nothing left to learn but the rows.
@@ -67,34 +62,27 @@ class NeuralLearner(Regimen):
         tokenizer: Tokenizer,
         tokens: Tokens,
         min_count: int,
-        folds: Rows | None,
         data: TrainingData,
         context: Context,
-    ) -> NeuralClassifier:
+    ) -> tuple[NeuralClassifier, Examples]:
         torch.manual_seed(context.seed)
         classes, batcher = len(data.labels), Batcher(self.max_length, self.keep)
         if self.embedding is None:
             vocabulary = Vocabulary.of(tokens, min_count)
             blueprint = Blueprint(self.model, len(vocabulary), classes)
             feeder = Feeder(blueprint.build(), batcher)
-            return NeuralClassifier(tokenizer, vocabulary, blueprint, feeder)
+            train = Examples(vocabulary.encode(tokens), data.train.labels)
+            return NeuralClassifier(tokenizer, vocabulary, blueprint, feeder), train
         matrix = embed(self.embedding, tokenizer, tokens, min_count, data, context)
         words, dim = matrix.vectors.shape
         blueprint = Blueprint(self.model, words, classes, dim, self.head, self.vector_dropout)
-        ratios = None
-        if folds is not None:
-            encoded = matrix.vocabulary.encode(tokens)
-            ratios = Ratios.of(encoded, data.train.labels, folds, self.ratio_ngrams, min_count)
+        train, ratios = Examples(matrix.vocabulary.encode(tokens), data.train.labels), None
+        if self.ratio_ngrams:
+            train, ratios = with_ratios(train.tokens, data.train, self.ratio_ngrams, min_count)
             blueprint = replace(blueprint, ratio_width=ratios.width)
         network = blueprint.build()
         assert isinstance(network, EncoderNetwork)
         weight = torch.from_numpy(matrix.vectors)
         network.embedding.weight = nn.Parameter(weight, requires_grad=not self.embedding.freeze)
         feeder = Feeder(network, batcher, ratios)
-        return NeuralClassifier(tokenizer, matrix.vocabulary, blueprint, feeder)
-
-
-def _folds(train: Split, seed: int) -> Rows:
-    """A text shares its fold with its copies and its group, since they too give its label away."""
-    units = splits.find_units(train.keys, train.groups)
-    return splits.draw(units, train.labels, [1] * _FOLDS, seed) + 1
+        return NeuralClassifier(tokenizer, matrix.vocabulary, blueprint, feeder), train
