@@ -60,4 +60,5 @@ def _table(counts: NDArray[np.int32], min_count: int) -> Floats:
     # Each class against the mean of all; with two, the second against the first.
     ratios = np.diff(logs, axis=0) if len(logs) == 2 else logs - logs.mean(axis=0)
     ratios *= counts.sum(axis=0) >= min_count
-    return np.pad(_SCALE * ratios.T, [(0, 1), (0, 0)])
+    # Row by row in memory, or each batch's look-up would copy the whole table.
+    return np.ascontiguousarray(np.pad(_SCALE * ratios.T, [(0, 1), (0, 0)]))

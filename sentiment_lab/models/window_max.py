@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sentiment_lab.models.embedded import Embedded, pick
+from sentiment_lab.models.embedded import Embedded
 from sentiment_lab.models.pooling import max_over_time
 
 _WINDOWS_AT_ONCE = 4096  # their answers stay in the processor's cache
@@ -61,7 +61,8 @@ class _WindowMax(torch.autograd.Function):
                 winners.append(where)
             best.append(value if learning else answers.amax(dim=1))
         if learning:
-            words, ratios = (pick(part, torch.cat(winners)) for part in (windows, ratios))
+            won = torch.cat(winners) + torch.arange(len(windows))[:, None] * windows.shape[1]
+            words, ratios = (_windows(part, won, 1) for part in (windows, ratios))
             ctx.save_for_backward(rows, taps, words.permute(2, 1, 0).flatten(0, 1), ratios)
         return torch.cat(best)
 

@@ -27,7 +27,9 @@ def test_ratios_are_those_of_the_texts_in_other_folds(texts, classes, min_count,
     words, rows = Tokens.collect(texts), np.arange(len(texts))
     tokens, labels, folds = Vocabulary.of(words).encode(words), rows % classes, rows // 2 + 1
     ids, _ = Batcher(9, "start").pad(tokens, rows)
-    found = Ratios.of(tokens, labels, folds, 3, min_count)(ids, folds if training else None)
+    ratios = Ratios.of(tokens, labels, folds, 3, min_count)
+    found = ratios(ids, folds if training else None)
+    assert ratios.tables.flags.c_contiguous  # else every batch copies them
 
     every = [gram for text in texts for gram in grams(text).values()]
     holders = {gram: np.array([gram in grams(t).values() for t in texts]) for gram in every}
