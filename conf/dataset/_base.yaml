@@ -4,7 +4,7 @@ _target_: sentiment_lab.data.dataset.Dataset
 path: null
 val_path: null
 test_path: null
-unlabelled_path: null  # for Word2Vec: a UTF-8 file with one text to a line
+unlabelled_path: null  # for Word2Vec: a plain file with one text to a line
 
 # How to read it. null means: as the file itself shows.
 encoding: utf-8

@@ -15,9 +15,10 @@ from sentiment_lab.data.batch import Batch, Options, as_text
 from sentiment_lab.data.columns import Columns
 from sentiment_lab.data.corpora import SOURCES
 from sentiment_lab.data.corpus import Corpus
-from sentiment_lab.data.decoding import check_encoding
+from sentiment_lab.data.decoding import check_encoding, read_blocks
 from sentiment_lab.data.duplicates import near_keys, occurs_in
 from sentiment_lab.data.examples import Collector, Examples, Ints, Roles
+from sentiment_lab.data.formats import TABLE_READERS, suffix_of
 from sentiment_lab.data.sides import SIDES, TEST, TRAIN, VAL, draw_missing
 from sentiment_lab.data.tables import check_exists
 from sentiment_lab.errors import UserError
@@ -75,6 +76,14 @@ class Dataset:
             SOURCES[self.name].locate()  # says what to set
         for path in filter(None, (self.path, self.val_path, self.test_path, self.unlabelled_path)):
             check_exists(Path(path))
+        # A table's lines would bring labels along, and hide the held-out texts among them.
+        if (extra := self.unlabelled_path) and (
+            Path(extra).is_dir() or suffix_of(Path(extra)) in TABLE_READERS
+        ):
+            raise UserError(
+                f"'{extra}' is not plain text. Set dataset.unlabelled_path to a .txt file with "
+                "one text to a line, and nothing else."
+            )
 
     def load(self) -> Corpus:
         root = self._root()
@@ -171,14 +180,8 @@ class Dataset:
     def _unlabelled(self, train: list[Path], held_out: Ints) -> list[str]:
         texts = folders.read_unlabelled(train, self._options)
         if self.unlabelled_path:
-            try:
-                with Path(self.unlabelled_path).open(encoding="utf-8-sig") as file:
-                    texts += filter(None, map(str.strip, file))
-            except (OSError, UnicodeDecodeError) as error:
-                raise UserError(
-                    f"Cannot read '{self.unlabelled_path}' ({error}). "
-                    "Set dataset.unlabelled_path to a UTF-8 file with one text to a line."
-                ) from error
+            for block in read_blocks(Path(self.unlabelled_path), self._options):
+                texts += filter(None, map(str.strip, block.decode().split("\n")))
         return list(compress(texts, ~occurs_in(near_keys(texts), held_out)))
 
     def _choose(self, columns: Columns, path: Path, train: Roles | None) -> Roles:

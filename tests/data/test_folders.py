@@ -109,3 +109,19 @@ def test_the_stamp_changes_with_the_data_and_the_settings(tmp_path):
     stamps.append(dataset.stamp())
     write(tmp_path / "positive" / "new.txt", "New")
     assert len({*stamps, dataset.stamp()}) == 4
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_file_of_unlabelled_texts(tmp_path, encoding, end):
+    texts, extra = ["房间很干净", "Fine, I suppose", "so so"], tmp_path / "more.txt"
+    extra.write_bytes(end.join([*texts, "", " "]).encode(encoding))
+    (tmp_path / "reviews.csv").write_bytes(as_csv(ROWS).encode(encoding))
+    settings = {"unlabelled_path": str(extra), "encoding": encoding.removesuffix("-sig")}
+    assert load(tmp_path / "reviews.csv", **settings).unlabelled() == texts
+
+
+def test_a_table_is_refused_as_unlabelled_texts(tmp_path):
+    path = write(tmp_path / "reviews.csv", as_csv(ROWS))
+    with pytest.raises(UserError, match="is not plain text"):
+        load(path, unlabelled_path=str(path))
