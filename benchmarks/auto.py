@@ -1,12 +1,12 @@
 """`experiment=auto` against its own best default model, and fastText's autotune in the same time.
 
-Each corpus is first written as one CSV file, as a user would have it.
+Each corpus is first written as one CSV file, as a user would have it. Scores are test accuracy.
 """
 
 import argparse
 import csv
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import fasttext
@@ -16,10 +16,9 @@ from scipy.stats import binomtest
 import sentiment_lab
 from benchmarks.fasttext_run import predict, write_lines
 from benchmarks.measuring import OURS, load, print_markdown, run
-from sentiment_lab.data.corpus import Corpus
 from sentiment_lab.runs.record import Record, find_runs
 
-HEADER = ("Corpus", "Minutes", "Metric", "auto", "Best default", "p", "fastText", "p")
+HEADER = ("Corpus", "Minutes", "Ranked by", "auto", "Best default", "p", "fastText", "p")
 
 
 def as_file(name: str, folder: Path) -> Path:
@@ -32,7 +31,8 @@ def as_file(name: str, folder: Path) -> Path:
     return path
 
 
-def autotuned(corpus: Corpus, folder: Path, minutes: float, threads: int) -> list[int]:
+def autotuned(data: str, folder: Path, minutes: float, threads: int) -> list[int]:
+    corpus = load(data)
     train, val = (
         write_lines(folder / name, split.texts, split.labels.tolist())
         for name, split in (("train.txt", corpus.train), ("val.txt", corpus.val))
@@ -51,10 +51,11 @@ def compare(name: str, folder: Path, minutes: float, threads: int) -> list[str]:
     """The two run side by side, each on `threads` cores."""
     data = f"dataset.path={as_file(name, folder)}"
     corpus, words = load(data), [data, f"budget_minutes={minutes}", f"output_dir={folder}"]
-    with ThreadPoolExecutor() as pool:
-        ours = pool.submit(run, *OURS, "experiment=auto", *words, OMP_NUM_THREADS=str(threads))
-        theirs = np.equal(autotuned(corpus, folder, minutes, threads), corpus.test.labels)
-    chosen = Path(ours.result().output.splitlines()[-1])
+    with ProcessPoolExecutor(1) as pool:  # autotune holds on to many gigabytes until it exits
+        labelled = pool.submit(autotuned, data, folder, minutes, threads)
+        ours = run(*OURS, "experiment=auto", *words, OMP_NUM_THREADS=str(threads))
+        theirs = np.equal(labelled.result(), corpus.test.labels)
+    chosen = Path(ours.output.splitlines()[-1])
     records = {each: Record.read(each) for each in find_runs(chosen.parent)}
     metric = records[chosen].metric
     defaults = [
@@ -69,7 +70,7 @@ def compare(name: str, folder: Path, minutes: float, threads: int) -> list[str]:
     )
     return [
         name,
-        f"{ours.result().seconds / 60:.1f}",
+        f"{ours.seconds / 60:.1f}",
         metric,
         f"{100 * auto.mean():.1f}",
         f"{100 * single.mean():.1f} ({records[default].model})",

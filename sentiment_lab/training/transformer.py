@@ -80,7 +80,8 @@ class TransformerLearner(Regimen):
         pretrained = classifier.network.encoder.pretrained
         # Most of a multilingual encoder is word vectors, and few of them would ever be seen.
         pretrained.get_input_embeddings().requires_grad_(False)
-        if not self.on_gpu:  # the CPU's fused attention has a slow backward pass in bfloat16
+        # A CPU's fused attention saves much memory, but has a slow backward pass in bfloat16.
+        if not self.on_gpu and self.precision(context).startswith("bf16"):
             pretrained.set_attn_implementation("eager")
         for layer in classifier.network.modules():
             if isinstance(layer, nn.Dropout):
