@@ -31,7 +31,7 @@ def as_file(name: str, folder: Path) -> Path:
     return path
 
 
-def autotuned(data: str, folder: Path, minutes: float, threads: int) -> list[int]:
+def autotuned(data: str, folder: Path, minutes: float, threads: int, buckets: int) -> list[int]:
     corpus = load(data)
     train, val = (
         write_lines(folder / name, split.texts, split.labels.tolist())
@@ -43,16 +43,17 @@ def autotuned(data: str, folder: Path, minutes: float, threads: int) -> list[int
         autotuneDuration=round(60 * minutes),
         thread=threads,
         verbose=0,
+        **({"bucket": buckets} if buckets else {}),
     )
     return predict(model, corpus.test.texts)
 
 
-def compare(name: str, folder: Path, minutes: float, threads: int) -> list[str]:
+def compare(name: str, folder: Path, minutes: float, threads: int, buckets: int) -> list[str]:
     """The two run side by side, each on `threads` cores."""
     data = f"dataset.path={as_file(name, folder)}"
     corpus, words = load(data), [data, f"budget_minutes={minutes}", f"output_dir={folder}"]
     with ProcessPoolExecutor(1) as pool:  # autotune holds on to many gigabytes until it exits
-        labelled = pool.submit(autotuned, data, folder, minutes, threads)
+        labelled = pool.submit(autotuned, data, folder, minutes, threads, buckets)
         ours = run(*OURS, "experiment=auto", *words, OMP_NUM_THREADS=str(threads))
         theirs = np.equal(labelled.result(), corpus.test.labels)
     chosen = Path(ours.output.splitlines()[-1])
@@ -92,9 +93,10 @@ if __name__ == "__main__":
     )
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--threads", type=int, default=1, help="for each side: half of the cores")
+    parser.add_argument("--buckets", type=int, default=0, help="for fastText, if memory runs out")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        limits = arguments.minutes, arguments.threads
+        limits = arguments.minutes, arguments.threads, arguments.buckets
         print_markdown(
             HEADER, (compare(name, Path(scratch), *limits) for name in arguments.corpora)
         )
