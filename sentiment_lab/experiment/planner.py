@@ -46,13 +46,7 @@ class Planner:
         """A job for each step, unscored on test. If `strict`, each word must apply to one."""
         typed = parse(words, False, self.composer.options)
         own = [parse(step, False, self.composer.options) for step in steps]
-        combined = [
-            [
-                *(values[0] for key, values in (each | typed).items() if key != UNSCORED.key),
-                UNSCORED,
-            ]
-            for each in own
-        ]
+        combined = [_unscored(values[0] for values in (each | typed).values()) for each in own]
         keys = {key for each in own for key in each} | (typed.keys() if strict else set())
         return [self._job("", [], each) for each in self._checked(combined, sorted(keys))]
 
@@ -78,8 +72,7 @@ class Planner:
         return self.trial(space, point, 1)
 
     def trial(self, space: Space, point: Point, number: int) -> Job:
-        overrides = [each for each in space.overrides(point) if each.key != UNSCORED.key]
-        (composed,) = self._checked([[*overrides, UNSCORED]])
+        (composed,) = self._checked([_unscored(space.overrides(point))])
         job = self._job(f"trial_{number:03}", _apart(composed, point), composed)
         return replace(job, point=point)
 
@@ -108,6 +101,11 @@ class Planner:
         overrides = list(map(str, composed.used))
         command = command_line([*self.flags, *overrides])
         return Job(name, " ".join(map(str, apart)), overrides, command, composed.config)
+
+
+def _unscored(overrides: Iterable[Override]) -> list[Override]:
+    """It comes last, where `Job.scored_on_test` looks for it."""
+    return [*(each for each in overrides if each.key != UNSCORED.key), UNSCORED]
 
 
 def _apart(composed: Composed, varied: Collection[str]) -> list[Override]:

@@ -22,6 +22,11 @@ class Embedded:
         vectors = F.embedding(self.index, self.rows)
         return vectors if self.ratios is None else torch.cat([vectors, self.ratios], dim=2)
 
+    @property
+    def ratios_or_empty(self) -> Tensor:
+        """Of width zero if there are none, so that one formulation serves both cases."""
+        return self.rows.new_empty(*self.index.shape, 0) if self.ratios is None else self.ratios
+
     def padded(self, before: int, after: int) -> "Embedded":
         ratios = None if self.ratios is None else F.pad(self.ratios, (0, 0, before, after))
         return replace(self, index=F.pad(self.index, (before, after)), ratios=ratios)

@@ -24,8 +24,7 @@ def gru_states(directions: Iterable[nn.Module], sides: list[Embedded]) -> list[T
     table = torch.addmm(bias_in.flatten(), rows, weight_in[..., :dim].flatten(0, 1).T)
     table = table.view(-1, bias.shape[1])  # one row per word and direction
     index = torch.stack([side.index.T * len(sides) + at for at, side in enumerate(sides)], dim=1)
-    none = rows.new_empty(*sides[0].index.shape, 0)
-    ratios = torch.stack([none if side.ratios is None else side.ratios for side in sides])
+    ratios = torch.stack([side.ratios_or_empty for side in sides])
     ratios = ratios.permute(2, 0, 1, 3).contiguous()  # (length, sides, batch, width)
     states = _Steps.apply(table, index.flatten(1), weight, bias, weight_in[..., dim:], ratios)
     return [side.transpose(0, 1) for side in states]

@@ -25,8 +25,8 @@ def window_max(layer: nn.Conv1d, batch: Embedded, counts: Tensor) -> Tensor:
     # The first window stands in for those over padding: a repeat cannot change a maximum.
     starts = starts * (torch.arange(len(starts)) < counts[:, None])
     starts += torch.arange(len(counts))[:, None] * batch.index.shape[1]
-    ratios = batch.rows.new_empty(*batch.index.shape, 0) if batch.ratios is None else batch.ratios
-    windows, ratios = (_windows(part, starts, width) for part in (batch.index[..., None], ratios))
+    windows = _windows(batch.index[..., None], starts, width)
+    ratios = _windows(batch.ratios_or_empty, starts, width)
     ratio_taps = layer.weight[:, dim:].permute(2, 1, 0).flatten(0, 1)
     return (
         _WindowMax.apply(batch.rows, layer.weight[:, :dim], ratio_taps, windows, ratios)
@@ -61,6 +61,7 @@ class _WindowMax(torch.autograd.Function):
                 winners.append(where)
             best.append(value if learning else answers.amax(dim=1))
         if learning:
+            # Whole rows at a time, which is faster than `pick`.
             won = torch.cat(winners) + torch.arange(len(windows))[:, None] * windows.shape[1]
             words, ratios = (_windows(part, won, 1) for part in (windows, ratios))
             ctx.save_for_backward(rows, taps, words.permute(2, 1, 0).flatten(0, 1), ratios)

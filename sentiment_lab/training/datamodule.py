@@ -34,7 +34,7 @@ class Loader:
         return self.batches
 
     def __iter__(self) -> Iterator[Batch]:
-        tokens, labels, folds = vars(self.examples).values()
+        tokens, labels, folds = self.examples.tokens, self.examples.labels, self.examples.folds
         for rows in self.plan():
             inputs = self.feeder.inputs(tokens, rows, None if folds is None else folds[rows])
             yield inputs, torch.from_numpy(labels[rows])
