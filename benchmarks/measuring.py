@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from sentiment_lab.config.resolved import build
 from sentiment_lab.data.corpus import Corpus
-from sentiment_lab.experiment.config import build
 from sentiment_lab.experiment.plan import make_plan
 
 OURS = (sys.executable, "-m", "sentiment_lab")

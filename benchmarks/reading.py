@@ -55,9 +55,9 @@ def write_folder(folder: Path, count: int) -> Path:
 def measure_here(task: str, path: Path) -> dict[str, float]:
     import pandas as pd
 
-    from sentiment_lab.analysis.audit import audit
+    from sentiment_lab.analysis.audit.findings import audit
     from sentiment_lab.data.dataset import Dataset
-    from sentiment_lab.data.tables import read_table
+    from sentiment_lab.data.readers.tables import read_table
 
     start = time.perf_counter()
     if task == "pandas":

@@ -29,7 +29,7 @@ import httpx
 
 import sentiment_lab
 from benchmarks.measuring import IMPORT_TORCH, OURS, median_seconds, print_markdown, run
-from sentiment_lab.data.corpora import SOURCES
+from sentiment_lab.data.builtin import BUILTINS
 
 CLIENTS = 32
 # As tutorials write it: one call of the model per request, in FastAPI's own pool of threads.
@@ -53,7 +53,7 @@ class Bench:
     quick: bool
 
     def __post_init__(self) -> None:
-        with SOURCES["rotten_tomatoes"].locate().open(encoding="utf-8", newline="") as file:
+        with BUILTINS["rotten_tomatoes"].locate().open(encoding="utf-8", newline="") as file:
             rows = csv.DictReader(file)
             self.sentences = [row["text"] for row in rows if row["source"] == "rotten_tomatoes"]
 

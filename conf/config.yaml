@@ -35,7 +35,7 @@ head:
   sigmoid: false
 
 early_stopping:
-  _target_: sentiment_lab.training.regimen.Patience
+  _target_: sentiment_lab.training.learners.network.Patience
   patience: 4
 
 trainer:  # takes every argument of Lightning's Trainer

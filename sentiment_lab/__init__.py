@@ -27,9 +27,9 @@ def train(
     For a recipe such as `experiment=auto`, it is the folder of the run that was chosen.
     """
     from sentiment_lab.errors import UserError
-    from sentiment_lab.experiment.launching import records, start
+    from sentiment_lab.experiment.execution import records, start
     from sentiment_lab.experiment.plan import make_plan
-    from sentiment_lab.experiment.search import winner
+    from sentiment_lab.experiment.search.trials import winner
 
     words = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
     sweep = sweep or "-m" in words
@@ -46,10 +46,10 @@ def train(
 
 def load(run: Folder, allow_code: Folder | None = None) -> "Model":
     """The model of a run, or of the best run in a folder of runs."""
-    from sentiment_lab.analysis.finding import best_run
     from sentiment_lab.errors import UserError
     from sentiment_lab.inference.model import MANIFEST_FILE, MODEL_FOLDER, Model
     from sentiment_lab.runs.record import Record
+    from sentiment_lab.runs.selection import best_run
     from sentiment_lab.terminal import say
 
     folder = Path(run).expanduser()
@@ -67,8 +67,8 @@ def load(run: Folder, allow_code: Folder | None = None) -> "Model":
 
 def compare(dirs: Folder | Iterable[Folder] = "outputs") -> "pd.DataFrame":
     """The leaderboard of all runs under the folders, one row per configuration."""
-    from sentiment_lab.analysis.formats import to_frame
-    from sentiment_lab.analysis.leaderboard import leaderboard
+    from sentiment_lab.analysis.leaderboard.formats import to_frame
+    from sentiment_lab.analysis.leaderboard.ranking import leaderboard
 
     folders = [dirs] if isinstance(dirs, str | PathLike) else dirs
     return to_frame(leaderboard([Path(folder).expanduser() for folder in folders]))

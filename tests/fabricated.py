@@ -5,9 +5,10 @@ import zlib
 import numpy as np
 
 from sentiment_lab.data.corpus import Split
-from sentiment_lab.runs.predictions import Predictions, write_predictions, write_texts
+from sentiment_lab.runs.predictions import write_predictions, write_texts
 from sentiment_lab.runs.record import Record
-from sentiment_lab.runs.scores import decide, score
+from sentiment_lab.scoring.metrics import decide, score
+from sentiment_lab.scoring.predictions import Predictions
 
 LABELS = ("negative", "positive")
 WORDS = ["the", "film", "was", "long", "and", "rather", "good", "dull", "plot", "cast"]

@@ -1,7 +1,7 @@
 # @package _global_
 # The model is an encoder, between an embedding and a head.
 learner:
-  _target_: sentiment_lab.training.neural.NeuralLearner
+  _target_: sentiment_lab.training.learners.neural.NeuralLearner
   uses: [model, tokenizer, embedding, head, optimizer, trainer, early_stopping, batch_size,
     max_length, keep, min_count, ratio_ngrams, word_dropout, vector_dropout, class_weights]
   adam_lr: 0.003

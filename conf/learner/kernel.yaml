@@ -1,2 +1,2 @@
-_target_: sentiment_lab.training.kernel.KernelLearner
+_target_: sentiment_lab.training.learners.kernel.KernelLearner
 uses: [model, tokenizer, embedding, min_count, class_weights]

@@ -1,2 +1,2 @@
-_target_: sentiment_lab.training.ngrams.NgramLearner
+_target_: sentiment_lab.training.learners.ngrams.NgramLearner
 uses: [model, tokenizer, min_count, class_weights]

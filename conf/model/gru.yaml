@@ -1,6 +1,6 @@
 # @package _global_
 model:
-  _target_: sentiment_lab.models.recurrent.GRU
+  _target_: sentiment_lab.models.gru.GRU
   hidden_size: 64  # per direction
   num_layers: 1
   bidirectional: true

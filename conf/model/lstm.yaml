@@ -4,4 +4,4 @@ defaults:
   - _self_
 
 model:
-  _target_: sentiment_lab.models.recurrent.LSTM
+  _target_: sentiment_lab.models.lstm.LSTM

@@ -3,6 +3,6 @@ defaults:
   - override /learner: ngrams
 
 model:
-  _target_: sentiment_lab.training.ngrams.NaiveBayes
+  _target_: sentiment_lab.models.naive_bayes.NaiveBayes
   ngrams: 3  # the longest, in tokens
   alpha: 1.0  # added to every count

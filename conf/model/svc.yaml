@@ -3,6 +3,6 @@ defaults:
   - override /learner: kernel
 
 model:
-  _target_: sentiment_lab.training.kernel.SVC
+  _target_: sentiment_lab.models.svc.SVC
   C: 1.0
   gamma: 0.5  # the Gaussian kernel's sharpness, in units of 1 / dimensions

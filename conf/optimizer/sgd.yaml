@@ -1,4 +1,4 @@
-_target_: sentiment_lab.training.optimizers.SGD
+_target_: sentiment_lab.training.lightning.optimizers.SGD
 lr: 0.1
 schedule: linear
 lazy: true

@@ -1,1 +1,1 @@
-"""The data audit, the leaderboard, its statistics and the report."""
+"""The data audit, the leaderboard and the report."""

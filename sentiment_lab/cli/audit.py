@@ -9,8 +9,8 @@ add_arguments = add_config_arguments
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from sentiment_lab.analysis.audit_text import details
-    from sentiment_lab.experiment.auditing import audit_config
+    from sentiment_lab.analysis.audit.text import details
+    from sentiment_lab.experiment.audit import audit_config
 
     for line in details(audit_config(arguments.overrides, arguments.config_dir)).split("\n"):
         print(plain(line))

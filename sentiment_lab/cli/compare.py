@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from sentiment_lab.analysis.formats import print_leaderboard, print_unranked
-from sentiment_lab.analysis.leaderboard import RANKING_METRICS, leaderboard
+from sentiment_lab.analysis.leaderboard.formats import print_leaderboard, print_unranked
+from sentiment_lab.analysis.leaderboard.ranking import RANKING_METRICS, leaderboard
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

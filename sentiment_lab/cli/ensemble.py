@@ -21,9 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sentiment_lab.cli.outcome import print_outcome
-    from sentiment_lab.experiment.corpora import check_unchanged
-    from sentiment_lab.experiment.ensembling import candidates, ensemble_job
-    from sentiment_lab.experiment.launching import start
+    from sentiment_lab.experiment.data import check_unchanged
+    from sentiment_lab.experiment.ensemble import candidates, ensemble_job
+    from sentiment_lab.experiment.execution import start
     from sentiment_lab.experiment.plan import Plan
 
     runs, folder = candidates(arguments.runs), arguments.output.resolve()

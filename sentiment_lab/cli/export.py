@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     for module in ("onnx", "onnxruntime"):
         import_extra(module, "onnx")
-    from sentiment_lab.inference.export import export
+    from sentiment_lab.inference.export.folder import export
 
     gap = export(load_model(arguments), arguments.output)
     say(f"Checked on ONNX Runtime: the probabilities are within {gap:.0e} of the original's.")

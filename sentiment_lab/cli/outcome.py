@@ -3,13 +3,13 @@
 from collections import Counter
 from pathlib import Path
 
-from sentiment_lab.analysis.formats import print_leaderboard
-from sentiment_lab.analysis.leaderboard import leaderboard
+from sentiment_lab.analysis.leaderboard.formats import print_leaderboard
+from sentiment_lab.analysis.leaderboard.ranking import leaderboard
 from sentiment_lab.cli.scores import print_scores
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.launching import REPORT_FILE, shown
+from sentiment_lab.experiment.execution import REPORT_FILE, shown
 from sentiment_lab.experiment.plan import Plan
-from sentiment_lab.experiment.search import winner
+from sentiment_lab.experiment.search.trials import winner
 from sentiment_lab.runs.record import ENSEMBLE
 from sentiment_lab.terminal import plain, say
 

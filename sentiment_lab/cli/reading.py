@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sentiment_lab.data.batch import Options
+    from sentiment_lab.data.readers.batch import Options
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_options(arguments: argparse.Namespace, label: str | None = None) -> "Options":
-    from sentiment_lab.data.batch import Options
+    from sentiment_lab.data.readers.batch import Options
 
     return Options(
         encoding=arguments.encoding,

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from sentiment_lab.analysis.report import write_report
+from sentiment_lab.analysis.report.page import write_report
 from sentiment_lab.cli.compare import add_selection, selection
 
 

@@ -16,6 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sentiment_lab.cli.outcome import print_outcome
-    from sentiment_lab.experiment.resuming import resume
+    from sentiment_lab.experiment.resume import resume
 
     return print_outcome(*resume(arguments.folder, arguments.launcher))

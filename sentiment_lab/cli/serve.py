@@ -15,6 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     for module in ("fastapi", "uvicorn"):
         import_extra(module, "serve")
-    from sentiment_lab.inference.server import serve
+    from sentiment_lab.inference.serve.app import serve
 
     serve(load_model(arguments), arguments.host, arguments.port)

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         import yaml
 
         from sentiment_lab.cli.outcome import print_outcome
-        from sentiment_lab.experiment.launching import start
+        from sentiment_lab.experiment.execution import start
         from sentiment_lab.experiment.plan import make_plan
 
     plan = make_plan(

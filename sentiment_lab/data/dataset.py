@@ -10,17 +10,18 @@ from typing import Literal
 
 import numpy as np
 
-from sentiment_lab.data import folders, splits
-from sentiment_lab.data.batch import Batch, Options, as_text
-from sentiment_lab.data.columns import Columns
-from sentiment_lab.data.corpora import SOURCES
+from sentiment_lab.data import splits
+from sentiment_lab.data.builtin import BUILTINS
+from sentiment_lab.data.collector import Collector, Ints, LabelledRows, Roles
 from sentiment_lab.data.corpus import Corpus
-from sentiment_lab.data.decoding import check_encoding, read_blocks
 from sentiment_lab.data.duplicates import near_keys, occurs_in
-from sentiment_lab.data.examples import Collector, Examples, Ints, Roles
-from sentiment_lab.data.formats import TABLE_READERS, suffix_of
-from sentiment_lab.data.sides import SIDES, TEST, TRAIN, VAL, draw_missing
-from sentiment_lab.data.tables import check_exists
+from sentiment_lab.data.partition import SIDES, TEST, TRAIN, VAL, draw_missing
+from sentiment_lab.data.readers import folders
+from sentiment_lab.data.readers.batch import Batch, Options, as_text
+from sentiment_lab.data.readers.columns import Columns
+from sentiment_lab.data.readers.decoding import check_encoding, read_blocks
+from sentiment_lab.data.readers.formats import TABLE_READERS, suffix_of
+from sentiment_lab.data.readers.tables import check_exists
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, Seed, Share
 
@@ -73,7 +74,7 @@ class Dataset:
                 "train on. Lower dataset.val_share or dataset.test_share."
             )
         if not self.path and self.name in ("file", "booking_zh"):
-            SOURCES[self.name].locate()  # says what to set
+            BUILTINS[self.name].locate()  # says what to set
         for path in filter(None, (self.path, self.val_path, self.test_path, self.unlabelled_path)):
             check_exists(Path(path))
         # A table's lines would bring labels along, and hide the held-out texts among them.
@@ -141,7 +142,7 @@ class Dataset:
         return 1 / self.folds if self.folds else self.test_share
 
     def _root(self) -> Path:
-        return Path(self.path).absolute() if self.path else SOURCES[self.name].locate()
+        return Path(self.path).absolute() if self.path else BUILTINS[self.name].locate()
 
     def _parts(self, root: Path) -> dict[str, list[Path]]:
         given = {"val": self.val_path, "test": self.test_path}
@@ -149,9 +150,9 @@ class Dataset:
             split: [Path(path).absolute()] for split, path in given.items() if path
         }
 
-    def _read(self, parts: dict[str, list[Path]], root: Path) -> tuple[Examples, Ints, Roles]:
+    def _read(self, parts: dict[str, list[Path]], root: Path) -> tuple[LabelledRows, Ints, Roles]:
         """All usable rows, the split that each was supplied in, and train's columns."""
-        source, collector = SOURCES[self.name], Collector()
+        source, collector = BUILTINS[self.name], Collector()
         roles: dict[str, Roles] = {}
         sizes = []
         for split, paths in parts.items():
@@ -214,7 +215,7 @@ class Dataset:
         return splits.sample(labels, self.limit, self.split_seed)
 
 
-def _check_classes(examples: Examples, train: Ints, column: str) -> None:
+def _check_classes(examples: LabelledRows, train: Ints, column: str) -> None:
     rows, classes = examples.rows, examples.classes
     if len(classes) < 2:
         raise UserError(

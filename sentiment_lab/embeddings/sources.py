@@ -21,7 +21,7 @@ _MIN_COVERAGE = 0.2
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingTexts:
     """What vectors may be learned from. It holds no validation or test text."""
 
     tokenizer: Tokenizer
@@ -45,16 +45,16 @@ class Embedding:
     freeze: bool = False
     scale: Positive = 0.1  # the standard deviation of the vectors' values
 
-    def pretrained(self, words: list[str], material: Material) -> Arrays | None:
+    def pretrained(self, words: list[str], texts: TrainingTexts) -> Arrays | None:
         return None
 
-    def matrix(self, material: Material, min_count: int, seed: int) -> EmbeddingMatrix:
-        every = Vocabulary.of(material.train)
-        counts = np.concatenate([[0] * len(RESERVED), np.sort(material.train.counts)[::-1]])
+    def matrix(self, texts: TrainingTexts, min_count: int, seed: int) -> EmbeddingMatrix:
+        every = Vocabulary.of(texts.train)
+        counts = np.concatenate([[0] * len(RESERVED), np.sort(texts.train.counts)[::-1]])
         counts = counts[: len(every)]
         wanted = counts >= min_count
         wanted[: len(RESERVED)] = True
-        known = self.pretrained(every.words, material)
+        known = self.pretrained(every.words, texts)
         dim, coverage = self._dimensions(known), None
         if known is None:
             vectors = np.random.default_rng(seed).standard_normal((wanted.sum(), dim), np.float32)
@@ -100,7 +100,7 @@ class Pretrained(Embedding):
     def default_file(self) -> Path:
         raise NotImplementedError
 
-    def pretrained(self, words: list[str], material: Material) -> Arrays | None:
+    def pretrained(self, words: list[str], texts: TrainingTexts) -> Arrays | None:
         return read_vectors(
             Path(self.path) if self.path else self.default_file(), words, self.format
         )

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from sentiment_lab.cache import Arrays, cached, digest_texts, pack_words, unpack_words
-from sentiment_lab.embeddings.sources import Material, Pretrained
+from sentiment_lab.embeddings.sources import Pretrained, TrainingTexts
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, NonNegative, Positive, Seed
 from sentiment_lab.terminal import progress, say
@@ -32,19 +32,19 @@ class Word2Vec(Pretrained):
     epochs: Count | None = None  # None: 5 to 30, by the corpus's size
     seed: Seed = 1  # its own, so that runs with different seeds share one cached result
 
-    def pretrained(self, words: list[str], material: Material) -> Arrays | None:
+    def pretrained(self, words: list[str], texts: TrainingTexts) -> Arrays | None:
         if self.path:
-            return super().pretrained(words, material)
-        unlabelled = material.unlabelled()
+            return super().pretrained(words, texts)
+        unlabelled = texts.unlabelled()
         settings = asdict(self) | {"dim": self.dim or _DIM, "freeze": None, "scale": None}
         key = [
             settings,
-            material.tokenizer.to_json(),
-            material.fingerprint,
-            digest_texts(material.train.words),  # changes if a user edits their tokenizer
+            texts.tokenizer.to_json(),
+            texts.fingerprint,
+            digest_texts(texts.train.words),  # changes if a user edits their tokenizer
             digest_texts(unlabelled),
         ]
-        trained = cached("word2vec", key, lambda: self._train(material, unlabelled))
+        trained = cached("word2vec", key, lambda: self._train(texts, unlabelled))
         rows = {word: row for row, word in enumerate(unpack_words(trained["words"]))}
         found = [position for position, word in enumerate(words) if word in rows]
         return {
@@ -52,11 +52,11 @@ class Word2Vec(Pretrained):
             "vectors": trained["vectors"][[rows[words[position]] for position in found]],
         }
 
-    def _train(self, material: Material, unlabelled: list[str]) -> Arrays:
+    def _train(self, texts: TrainingTexts, unlabelled: list[str]) -> Arrays:
         from gensim.models import Word2Vec as Model
         from gensim.models.callbacks import CallbackAny2Vec
 
-        if material.train.counts.max(initial=0) < self.min_count:
+        if texts.train.counts.max(initial=0) < self.min_count:
             raise UserError(
                 f"No word occurs {self.min_count} times, so Word2Vec has nothing to learn from. "
                 "Lower embedding.min_count, or use more texts."
@@ -64,7 +64,7 @@ class Word2Vec(Pretrained):
         with tempfile.TemporaryDirectory() as folder:
             # From a file gensim trains without Python's lock, on every core.
             corpus = Path(folder, "corpus.txt")
-            size = _write_corpus(corpus, material, unlabelled)
+            size = _write_corpus(corpus, texts, unlabelled)
             epochs = self.epochs or int(np.clip(_TOKENS_TO_SEE // size, 5, 30))
             say(f"Training Word2Vec: {epochs} passes over {size:,} tokens. The result is cached.")
             with progress(total=epochs, desc="Word2Vec", unit="pass") as bar:
@@ -88,15 +88,15 @@ class Word2Vec(Pretrained):
         return {"words": pack_words(model.wv.index_to_key), "vectors": model.wv.vectors}
 
 
-def _write_corpus(path: Path, material: Material, unlabelled: list[str]) -> int:
+def _write_corpus(path: Path, texts: TrainingTexts, unlabelled: list[str]) -> int:
     """Write the texts as lines of tokens, and count the tokens."""
-    size = len(material.train.ids)
+    size = len(texts.train.ids)
     with path.open("w", encoding="utf-8") as file:
         # Shuffled, because rows sorted by label would leave the vectors leaning to the last one.
-        shuffled = material.train.select(np.random.default_rng(0).permutation(len(material.train)))
+        shuffled = texts.train.select(np.random.default_rng(0).permutation(len(texts.train)))
         file.writelines(" ".join(words) + "\n" for words in shuffled)
         for start in range(0, len(unlabelled), _TEXTS_AT_ONCE):
-            tokens = material.tokenizer(unlabelled[start : start + _TEXTS_AT_ONCE])
+            tokens = texts.tokenizer(unlabelled[start : start + _TEXTS_AT_ONCE])
             file.writelines(" ".join(words) + "\n" for words in tokens)
             size += len(tokens.ids)
     return size

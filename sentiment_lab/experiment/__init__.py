@@ -1,1 +1,1 @@
-"""Plans, the run path, search and resume; the only code that knows Hydra."""
+"""Plans, the run path, search and resume."""

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from sentiment_lab.experiment.config import Config
-from sentiment_lab.experiment.overrides import Override
-from sentiment_lab.experiment.space import Point
+from sentiment_lab.config.overrides import Override
+from sentiment_lab.config.resolved import Config
+from sentiment_lab.experiment.search.space import Point
 from sentiment_lab.runs.record import RECORD_FILE, Record
 
 UNSCORED = Override("score_test", False)

@@ -12,9 +12,9 @@ from hydra.core.utils import JobReturn, env_override
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, open_dict
 
+from sentiment_lab.config.compose import Composer
+from sentiment_lab.config.overrides import quote
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.composing import Composer
-from sentiment_lab.experiment.overrides import quote
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.importing import import_extra
 

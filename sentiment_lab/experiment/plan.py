@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
+from sentiment_lab.config.resolved import Config, with_current_paths
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.config import Config
 from sentiment_lab.experiment.job import Job, slug
 from sentiment_lab.experiment.planner import Planner
-from sentiment_lab.experiment.recipe import Recipe, read_recipe
-from sentiment_lab.experiment.space import Search, read_search
+from sentiment_lab.experiment.recipes.recipe import Recipe, read_recipe
+from sentiment_lab.experiment.search.space import Search, read_search
 from sentiment_lab.files import read_json, write_json
 from sentiment_lab.runs.record import Record
 
@@ -47,7 +47,7 @@ class Plan:
     @classmethod
     def read(cls, folder: Path) -> "Plan":
         try:
-            stored = read_json(folder / PLAN_FILE)
+            stored = with_current_paths(read_json(folder / PLAN_FILE))
             jobs, search = [Job(**job) for job in stored["jobs"]], stored["search"]
             grows = {"search": search and Search(**search), "recipe": Recipe.of(stored["recipe"])}
             return cls(**stored | grows | {"jobs": jobs})

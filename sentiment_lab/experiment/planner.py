@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from sentiment_lab.cache import digest
+from sentiment_lab.config.checks import check
+from sentiment_lab.config.compose import GROUPS, Composed, Composer
+from sentiment_lab.config.overrides import Override, command_line, is_path, parse
+from sentiment_lab.config.resolved import build, flatten, read_config
 from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.experiment.checking import check
-from sentiment_lab.experiment.composing import GROUPS, Composed, Composer
-from sentiment_lab.experiment.config import build, flatten, read_config
 from sentiment_lab.experiment.job import UNSCORED, Job, slug
-from sentiment_lab.experiment.overrides import Override, command_line, is_path, parse
-from sentiment_lab.experiment.space import Interval, Point, Search, Space
+from sentiment_lab.experiment.search.space import Interval, Point, Search, Space
 
 
 class Planner:

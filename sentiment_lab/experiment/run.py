@@ -15,24 +15,20 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
+from sentiment_lab.config.resolved import Config, assign, build, build_learner, flatten
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.config import Config, assign, build, build_learner, flatten
-from sentiment_lab.experiment.corpora import load_corpus
+from sentiment_lab.experiment.data import load_corpus
 from sentiment_lab.experiment.job import Job, is_done
 from sentiment_lab.experiment.provenance import git_commit, versions
 from sentiment_lab.files import write_text
-from sentiment_lab.inference.model import MODEL_FOLDER, Model, softmax
+from sentiment_lab.inference.model import MODEL_FOLDER, Model
 from sentiment_lab.runs.history import HISTORY_FILE, write_history
-from sentiment_lab.runs.predictions import (
-    Predictions,
-    read_predictions,
-    write_predictions,
-    write_texts,
-)
+from sentiment_lab.runs.predictions import read_predictions, write_predictions, write_texts
 from sentiment_lab.runs.record import RECORD_FILE, Record
-from sentiment_lab.runs.scores import METRICS, decide, score
-from sentiment_lab.training.calibration import fit_temperature
+from sentiment_lab.scoring.metrics import METRICS, decide, score
+from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.tasks.calibration import fit_temperature, softmax
 from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Deadline, Pruned, TrainingData
 from sentiment_lab.training.loggers import Log
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from sentiment_lab.data.batch import Options
-from sentiment_lab.data.columns import Columns
-from sentiment_lab.data.corpora import SOURCES
-from sentiment_lab.data.examples import Collector, Examples, Roles
+from sentiment_lab.data.builtin import BUILTINS
+from sentiment_lab.data.collector import Collector, LabelledRows, Roles
 from sentiment_lab.data.labels import label_key
 from sentiment_lab.data.names import polarity
-from sentiment_lab.data.tables import read_table
+from sentiment_lab.data.readers.batch import Options
+from sentiment_lab.data.readers.columns import Columns
+from sentiment_lab.data.readers.tables import read_table
 from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.inference.habits import Habits, usual
 from sentiment_lab.inference.model import Model
-from sentiment_lab.runs.scores import decide, score
+from sentiment_lab.inference.schema import InputSchema, usual
+from sentiment_lab.scoring.metrics import decide, score
 from sentiment_lab.terminal import say
 
 _DROPPED = -1
@@ -33,10 +33,10 @@ def evaluate(
     label_map: Mapping[str, str],
 ) -> dict[str, Any]:
     """The scores that a run records. An empty target in `label_map` drops that label's rows."""
-    habits = Habits.of(model)
-    examples = _read(path, options, text, label, habits)
+    schema = InputSchema.of(model)
+    examples = _read(path, options, text, label, schema)
     rows = examples.rows
-    label_map = label_map or _map_of_training(examples.classes, model.labels, habits)
+    label_map = label_map or _map_of_training(examples.classes, model.labels, schema)
     truth = np.array(_match(examples.classes, model.labels, label_map))[rows.labels]
     kept = np.flatnonzero(truth != _DROPPED)
     for reason, ids in (examples.skipped | {"dropped label": rows.ids[truth == _DROPPED]}).items():
@@ -51,15 +51,15 @@ def evaluate(
 
 
 def _read(
-    path: Path, options: Options, text: Sequence[str], label: str | None, habits: Habits
-) -> Examples:
+    path: Path, options: Options, text: Sequence[str], label: str | None, schema: InputSchema
+) -> LabelledRows:
     batches = list(read_table(path, options))
     if not batches:
         raise UserError(f"{path} holds no rows. Check that it is the right one.")
     columns = Columns(batches, str(path), options)
-    label = label or next(iter(usual([habits.label], columns)), None)
+    label = label or next(iter(usual([schema.label], columns)), None)
     label = label and columns.label(label)
-    text = columns.text(text or usual(habits.text, columns), taken=[label or ""])
+    text = columns.text(text or usual(schema.text, columns), taken=[label or ""])
     roles = Roles(text, columns.label(label, taken=text))
     say(f"Columns: text = {' + '.join(roles.text)}, label = {roles.label}")
     collector = Collector()
@@ -72,13 +72,15 @@ def _read(
         raise UserError(message) from None
 
 
-def _map_of_training(found: Sequence[str], labels: Sequence[str], habits: Habits) -> dict[str, str]:
+def _map_of_training(
+    found: Sequence[str], labels: Sequence[str], schema: InputSchema
+) -> dict[str, str]:
     """How training renamed these labels, if that gives exactly the model's.
 
     Anything less may be another scale: 0 and 1 of two classes are not 0 and 1 of five.
     """
-    known = SOURCES.get(habits.corpus, SOURCES["file"]).class_names
-    renamed = {label_key(old): new for old, new in habits.label_map.items()}
+    known = BUILTINS.get(schema.corpus, BUILTINS["file"]).class_names
+    renamed = {label_key(old): new for old, new in schema.label_map.items()}
     mapping = {}
     for label in found:
         name = known.get(label_key(label), label)

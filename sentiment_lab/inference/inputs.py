@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from sentiment_lab.data import limits
-from sentiment_lab.data.batch import Batch, Options, Places, as_text
-from sentiment_lab.data.columns import Columns
-from sentiment_lab.data.decoding import BLOCK, check_encoding
+from sentiment_lab.data.readers.batch import Batch, Options, Places, as_text
+from sentiment_lab.data.readers.columns import Columns
+from sentiment_lab.data.readers.decoding import BLOCK, check_encoding
 from sentiment_lab.errors import UserError
-from sentiment_lab.inference.habits import Habits, usual
+from sentiment_lab.inference.schema import InputSchema, usual
 from sentiment_lab.terminal import progress, say
 
 Kinds = set[Any]  # the Python or Arrow types of a column's values
@@ -23,7 +23,7 @@ _EXACT_INTEGERS = 10**15  # longer ones lose digits as floats, and in Excel
 
 
 @dataclass(frozen=True)
-class Source:
+class Input:
     batches: Iterable[Batch]
     columns: dict[str, Kinds]
     text: Sequence[str] = ("text",)
@@ -34,19 +34,19 @@ class Source:
         return batch.texts(self.text) if len(self.text) > 1 else batch.strings(self.text[0])
 
 
-def from_texts(texts: Sequence[str]) -> Source:
-    return Source([_lines(list(map(as_text, texts)), 1)], {"text": {str}}, rows=len(texts))
+def from_texts(texts: Sequence[str]) -> Input:
+    return Input([_lines(list(map(as_text, texts)), 1)], {"text": {str}}, rows=len(texts))
 
 
-def from_stream(stream: BufferedIOBase, options: Options) -> Source:
+def from_stream(stream: BufferedIOBase, options: Options) -> Input:
     """One text per line, each answered as soon as it has arrived."""
     check_encoding(options)
-    return Source(_read_stream(stream, options), {"text": {str}})
+    return Input(_read_stream(stream, options), {"text": {str}})
 
 
-def from_file(path: Path, options: Options, text: Sequence[str], habits: Habits) -> Source:
+def from_file(path: Path, options: Options, text: Sequence[str], schema: InputSchema) -> Input:
     """Reads the file twice: a fault, or a key that only its last row has, must be known first."""
-    from sentiment_lab.data.tables import read_table
+    from sentiment_lab.data.readers.tables import read_table
 
     read: Callable[[], Iterator[Batch]] = partial(read_table, path, options)
     if path.is_fifo():  # it can be read only once
@@ -55,13 +55,13 @@ def from_file(path: Path, options: Options, text: Sequence[str], habits: Habits)
     if (first := next(batches, None)) is None:
         raise UserError(f"{path} holds no rows. Check that it is the right one.")
     columns = Columns([first], str(path), options)
-    text = columns.text(text or usual(habits.text, columns))
-    if len(text) < len(habits.text):
-        say(f"The model was trained on {' + '.join(habits.text)}, so its answers may suffer.")
+    text = columns.text(text or usual(schema.text, columns))
+    if len(text) < len(schema.text):
+        say(f"The model was trained on {' + '.join(schema.text)}, so its answers may suffer.")
     if len(first.columns) > 1:
         say(f"Reading the text from the column {' + '.join(text)}")
     kinds, rows = _survey(chain([first], batches), text, options)
-    return Source(read(), kinds, text, rows)
+    return Input(read(), kinds, text, rows)
 
 
 def _survey(

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from sentiment_lab.data.batch import Batch
-from sentiment_lab.inference.inputs import Source
+from sentiment_lab.data.readers.batch import Batch
+from sentiment_lab.inference.inputs import Input
 from sentiment_lab.inference.model import Model, Prediction
 from sentiment_lab.terminal import progress
 
@@ -15,7 +15,7 @@ from sentiment_lab.terminal import progress
 @dataclass(frozen=True)
 class Labelling:
     model: Model
-    source: Source
+    source: Input
     explain: bool = False
 
     def __iter__(self) -> Iterator[tuple[Batch, list[Prediction]]]:

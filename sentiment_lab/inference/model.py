@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict  # before Python 3.12, pydantic reads only this one
 
 from sentiment_lab.cache import digest_file
-from sentiment_lab.data.batch import as_text
+from sentiment_lab.data.readers.batch import as_text
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import atomic, read_json, write_json
 from sentiment_lab.inference.explanation import Influence, weigh, word_spans
 from sentiment_lab.models.classifier import Classifier
-from sentiment_lab.parts import find_kind, kind_of
-from sentiment_lab.runs.scores import decide
+from sentiment_lab.registry import find_kind, kind_of
+from sentiment_lab.scoring.metrics import decide
+from sentiment_lab.tasks.calibration import softmax
 
 FORMAT = 1
 MODEL_FOLDER = "model"
@@ -125,11 +126,6 @@ class Model:
                 f"The model in '{folder}' is damaged or incomplete ({type(error).__name__}: "
                 f"{error}). Copy the whole folder again, or repeat the run."
             ) from error
-
-
-def softmax(logits: NDArray[Any]) -> NDArray[Any]:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
 
 
 def _as_strings(texts: Any) -> list[str]:

@@ -10,8 +10,8 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any, TextIO
 
-from sentiment_lab.data.batch import as_text
 from sentiment_lab.data.names import as_csv_text
+from sentiment_lab.data.readers.batch import as_text
 from sentiment_lab.errors import UserError
 from sentiment_lab.importing import import_extra
 from sentiment_lab.inference.explanation import strongest

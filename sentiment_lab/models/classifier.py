@@ -83,3 +83,8 @@ class TokenClassifier:
             Vocabulary(read_json(folder / "vocabulary.json")),
             **cls.fields_from(settings, arrays, allow_code),
         )
+
+
+def one_against_rest(classes: int) -> range:
+    """The classes that need a binary model of their own. Of two, the first stays at zero."""
+    return range(1, 2) if classes == 2 else range(classes)

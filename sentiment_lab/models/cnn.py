@@ -8,8 +8,8 @@ from annotated_types import MinLen
 from torch import Tensor, nn
 
 from sentiment_lab.models.embedded import Embedded
+from sentiment_lab.models.fast.window_max import window_max
 from sentiment_lab.models.pooling import Pooling, pool, pooled_dim
-from sentiment_lab.models.window_max import window_max
 from sentiment_lab.settings import Count, Natural, Rate
 
 

@@ -12,10 +12,10 @@ from torch import nn
 
 from sentiment_lab.cache import Arrays
 from sentiment_lab.models.classifier import Logits, TokenClassifier
-from sentiment_lab.models.feeding import Feeder
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.ratios import ALL_FOLDS, Ratios
-from sentiment_lab.parts import describe, restore
+from sentiment_lab.models.runner import Runner
+from sentiment_lab.registry import describe, restore
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.tokens import Tokens
@@ -44,24 +44,24 @@ class Blueprint:
 @dataclass
 class NeuralClassifier(TokenClassifier):
     blueprint: Blueprint
-    feeder: Feeder
+    runner: Runner
 
     def token_logits(self, tokens: Tokens) -> Logits:
-        return self.feeder.outputs(tokens, self.blueprint.classes)
+        return self.runner.outputs(tokens, self.blueprint.classes)
 
     def word_vectors(self) -> NDArray[np.float32] | None:
-        if not isinstance(self.feeder.network, EncoderNetwork):
+        if not isinstance(self.runner.network, EncoderNetwork):
             return None
-        return self.feeder.network.embedding.weight.numpy(force=True)
+        return self.runner.network.embedding.weight.numpy(force=True)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         settings: dict[str, Any] = {
-            "batcher": asdict(self.feeder.batcher),
+            "batcher": asdict(self.runner.batcher),
             "network": asdict(self.blueprint) | {"model": describe(self.blueprint.model)},
         }
-        weights = self.feeder.network.state_dict()
+        weights = self.runner.network.state_dict()
         arrays = {name: tensor.numpy(force=True) for name, tensor in weights.items()}
-        if ratios := self.feeder.ratios:
+        if ratios := self.runner.ratios:
             settings["longest"] = ratios.ngrams.longest
             arrays |= {"ratios": ratios.tables[ALL_FOLDS], **ratios.ngrams.arrays()}
         return settings, arrays
@@ -82,5 +82,5 @@ class NeuralClassifier(TokenClassifier):
         if blueprint.ratio_width:
             ngrams = Ngrams.from_arrays(blueprint.vocabulary_size, settings["longest"], arrays)
             ratios = Ratios(ngrams, arrays["ratios"][None])
-        feeder = Feeder(network, Batcher(**settings["batcher"]), ratios)
-        return {"blueprint": blueprint, "feeder": feeder}
+        runner = Runner(network, Batcher(**settings["batcher"]), ratios)
+        return {"blueprint": blueprint, "runner": runner}

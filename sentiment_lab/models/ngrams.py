@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from sentiment_lab.cache import Arrays
 from sentiment_lab.models.classifier import Logits, TokenClassifier
 from sentiment_lab.models.sums import sum_rows
-from sentiment_lab.text.ngrams import Ngrams, map_blocks
+from sentiment_lab.settings import Count, Positive
+from sentiment_lab.text.ngrams import Integers, Ngrams, Presence, map_blocks
 from sentiment_lab.text.tokens import Tokens
+
+Floats = NDArray[Any]
 
 
 @dataclass
@@ -37,3 +40,17 @@ class NgramClassifier(TokenClassifier):
     ) -> dict[str, Any]:
         ngrams = Ngrams.from_arrays(settings["words"], settings["longest"], arrays)
         return {"ngrams": ngrams, "weights": arrays["weights"], "bias": arrays["bias"]}
+
+
+@dataclass(frozen=True)
+class NgramModel:
+    ngrams: Count  # the longest, in tokens
+    alpha: Positive  # added to every count
+
+    def solve(self, present: Presence, labels: Integers, weights: Floats) -> tuple[Floats, Floats]:
+        """Weights `(features, classes)` and a bias, given a weight for each class's rows."""
+        raise NotImplementedError
+
+
+def log_shares(counts: Floats) -> Floats:
+    return np.log(counts / counts.sum(axis=-1, keepdims=True))

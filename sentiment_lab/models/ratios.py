@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.text.ngrams import Integers, Ngrams
+from sentiment_lab.text.ngrams import Integers, Ngrams, count_by_class
 from sentiment_lab.text.tokens import Tokens
 
 Floats = NDArray[np.float32]
@@ -33,7 +33,8 @@ class Ratios:
         ngrams, classes = Ngrams.of(tokens, longest, min_count), labels.max() + 1
 
         def count(rows: Integers) -> NDArray[np.int32]:
-            return ngrams.count(tokens.select(rows), labels[rows], classes)
+            present = ngrams.presence(tokens.select(rows))
+            return count_by_class(present, labels[rows], classes).astype(np.int32)
 
         parts = [count(np.flatnonzero(folds == fold)) for fold in range(folds.max() + 1)]
         counts = sum(parts)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from sentiment_lab.models.embedded import Embedded, pick
-from sentiment_lab.models.gru_steps import gru_states
+from sentiment_lab.models.fast.gru_steps import gru_states
 from sentiment_lab.models.pooling import RecurrentPooling, pool, pooled_dim
 from sentiment_lab.settings import Count, Rate
 
@@ -64,12 +64,3 @@ class Recurrent(nn.Module):
         rows = rows.reshape(-1, rows.shape[2])
         index = torch.arange(mirror.numel(), device=rows.device).view_as(mirror)
         return Embedded(rows, index, lengths)
-
-
-class GRU(Recurrent):
-    layer_type = nn.GRU
-
-
-class LSTM(Recurrent):
-    layer_type = nn.LSTM
-    scoring_budget = 1 << 13  # a larger batch gets fresh memory from the system each time

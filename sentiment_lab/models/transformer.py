@@ -17,14 +17,25 @@ from torch.overrides import TorchFunctionMode
 from sentiment_lab.importing import import_extra, quick_imports
 from sentiment_lab.models.classifier import Logits
 from sentiment_lab.models.embedded import mask_of
-from sentiment_lab.models.feeding import Feeder
 from sentiment_lab.models.pooling import pool
+from sentiment_lab.models.runner import Runner
+from sentiment_lab.settings import Rate
 from sentiment_lab.terminal import progress
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.tokenizers import WordTokenizer
 from sentiment_lab.text.tokens import Tokens
 
 _HEAD_FILE = "head.safetensors"
+
+
+@dataclass(frozen=True)
+class Transformer:
+    name: str | None  # on the Hugging Face Hub, or a folder; None goes by the texts' language
+    freeze: bool
+    dropout: Rate
+
+    def __post_init__(self) -> None:
+        import_extra("transformers", "transformer")
 
 
 class _LinearByOneDNN(TorchFunctionMode):
@@ -84,9 +95,9 @@ class TransformerClassifier:
         return cls(tokenizer, TransformerNetwork(encoder, classes), longest)
 
     @property
-    def feeder(self) -> Feeder:
+    def runner(self) -> Runner:
         """Keeping both ends of a long text also keeps the encoder's marks for start and end."""
-        return Feeder(self.network, Batcher(self.max_length, "ends"))
+        return Runner(self.network, Batcher(self.max_length, "ends"))
 
     @property
     def parameters(self) -> int:
@@ -100,7 +111,7 @@ class TransformerClassifier:
 
     def logits(self, texts: Sequence[str]) -> Logits:
         bar = partial(progress, desc="Labelling", unit="batch")
-        return self.feeder.outputs(self.encode(texts), self.network.head.out_features, bar)
+        return self.runner.outputs(self.encode(texts), self.network.head.out_features, bar)
 
     def save(self, folder: Path) -> dict[str, Any]:
         with _transformers():

@@ -1,1 +1,1 @@
-"""What a run leaves in its folder, and the one function that scores predictions."""
+"""What a run leaves in its folder, and which of several runs is the best."""

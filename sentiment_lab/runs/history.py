@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sentiment_lab.files import write_text
-from sentiment_lab.runs.scores import METRICS
+from sentiment_lab.scoring.metrics import METRICS
 
 HISTORY_FILE = "metrics.csv"
 COLUMNS = ("epoch", "train_loss", "val_loss", *(f"val_{name}" for name in METRICS), "seconds")

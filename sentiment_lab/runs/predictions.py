@@ -1,6 +1,5 @@
 """A run's answer for every validation and test row, and the texts that runs share."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,10 @@ from numpy.typing import NDArray
 
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.files import atomic
+from sentiment_lab.scoring.predictions import Predictions
 
 PREDICTIONS_FILE = "predictions.parquet"
 TEXTS_FOLDER = ".texts"
-
-
-@dataclass(frozen=True)
-class Predictions:
-    ids: NDArray[np.int64]
-    truth: NDArray[np.int64]
-    predicted: NDArray[np.int64]
-    probabilities: NDArray[Any]  # (rows, classes)
 
 
 def write_predictions(run: Path, labels: tuple[str, ...], splits: dict[str, Predictions]) -> None:

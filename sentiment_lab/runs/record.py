@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import read_json, write_json
-from sentiment_lab.runs.scores import Metric
+from sentiment_lab.scoring.metrics import Metric
 
 FORMAT = 1
 RECORD_FILE = "run.json"

@@ -19,6 +19,15 @@ _BLOCK = 1 << 17
 
 
 @dataclass(frozen=True)
+class Presence:
+    """Which n-grams each text has, as the arrays of a compressed sparse row matrix."""
+
+    features: NDArray[np.int32]
+    bounds: NDArray[np.int32]
+    shape: tuple[int, int]  # (texts, features)
+
+
+@dataclass(frozen=True)
 class Ngrams:
     """Features are numbered: first the vocabulary's words, then each table's keys."""
 
@@ -67,14 +76,11 @@ class Ngrams:
         pairs = _frequent(np.concatenate(found), 1)
         return pairs.astype(np.int32), pairs.searchsorted(np.arange(len(tokens) + 1) << 32)
 
-    def count(self, tokens: Tokens, labels: Integers, classes: int) -> NDArray[np.int32]:
-        """`(classes, features)`: how many texts of each class have each n-gram."""
-        counts = np.zeros((classes, len(self)), np.int32)
-        for label in np.unique(labels):
-            found = map_blocks(self.find, tokens.select(np.flatnonzero(labels == label)))
-            features = np.concatenate([block for block, _ in found])
-            counts[label] = np.bincount(features, minlength=len(self))
-        return counts
+    def presence(self, tokens: Tokens) -> Presence:
+        """`find` for any number of texts, a block at a time."""
+        features, bounds = zip(*map_blocks(self.find, tokens), strict=True)
+        starts = np.concatenate([[0], *map(np.diff, bounds)]).cumsum().astype(np.int32)
+        return Presence(np.concatenate(features), starts, (len(tokens), len(self)))
 
     def arrays(self) -> dict[str, Integers]:
         return {f"keys.{size}": table for size, table in enumerate(self.tables, 2)}
@@ -90,6 +96,13 @@ class Ngrams:
         keys[tokens.ids == UNKNOWN] = ABSENT
         keys[tokens.bounds[:-1][tokens.lengths > 0]] = ABSENT
         return keys
+
+
+def count_by_class(present: Presence, labels: Integers, classes: int) -> Integers:
+    """`(classes, features)`: how many texts of each class have each n-gram."""
+    size = present.shape[1]
+    cells = (labels * size).repeat(np.diff(present.bounds)) + present.features
+    return np.bincount(cells, minlength=classes * size).reshape(classes, size)
 
 
 def map_blocks(work: Callable[[Tokens], Result], tokens: Tokens) -> list[Result]:

@@ -14,7 +14,7 @@ import regex
 from numpy.typing import NDArray
 
 from sentiment_lab.importing import import_extra
-from sentiment_lab.parts import kind_of, restore
+from sentiment_lab.registry import kind_of, restore
 from sentiment_lab.text.chunks import cut_at_whitespace
 from sentiment_lab.text.tokens import Tokens
 

@@ -10,9 +10,10 @@ from scipy.optimize import minimize
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.ensemble import Ensemble
-from sentiment_lab.inference.model import MODEL_FOLDER, Model, softmax
+from sentiment_lab.inference.model import MODEL_FOLDER, Model
 from sentiment_lab.runs.predictions import read_predictions
 from sentiment_lab.runs.record import Record
+from sentiment_lab.tasks.calibration import softmax
 from sentiment_lab.terminal import say
 from sentiment_lab.training.learner import Context, TrainingData
 
@@ -41,9 +42,9 @@ class EnsembleLearner:
         runs, truth = list(map(Path, self.model.runs)), data.val.labels
         with context.stage("fit"):
             votes = np.stack([_votes(run, data) for run in runs], axis=2)
-            emphasis = data.class_weights("balanced") ** _EVENING.get(context.metric, 0.0)
-            weights, bias = choose(votes, truth, emphasis)
-            context.held_out_logits = held_out_logits(votes, truth, emphasis)
+            class_weights = data.class_weights("balanced") ** _EVENING.get(context.metric, 0.0)
+            weights, bias = choose(votes, truth, class_weights)
+            context.held_out_logits = held_out_logits(votes, truth, class_weights)
             chosen = [at for at in np.argsort(-weights).tolist() if weights[at]]
             members = [Model.load(runs[at] / MODEL_FOLDER, context.code) for at in chosen]
         shares = {str(runs[at]): float(weights[at] / weights.sum()) for at in chosen}
@@ -54,23 +55,23 @@ class EnsembleLearner:
         return Ensemble(members, weights[chosen].tolist(), bias.tolist())
 
 
-def choose(votes: Floats, truth: NDArray[np.int64], emphasis: Floats) -> tuple[Floats, Floats]:
+def choose(votes: Floats, truth: NDArray[np.int64], class_weights: Floats) -> tuple[Floats, Floats]:
     """Weights for `votes` (rows, classes, candidates), zero for those left out; and a bias."""
     kept = np.arange(votes.shape[2])
     while True:
-        found, bias = _least_loss(votes[..., kept], truth, emphasis[truth])
+        found, bias = _least_loss(votes[..., kept], truth, class_weights[truth])
         if found.min() >= _LEAST_SHARE * found.sum():
             return np.bincount(kept, found, votes.shape[2]).astype(np.float64), bias
         # Near twins split one weight between them, so the weakest go a few at a time.
         kept = kept[np.argsort(found)[len(kept) // 5 or 1 :]]
 
 
-def held_out_logits(votes: Floats, truth: NDArray[np.int64], emphasis: Floats) -> Floats:
+def held_out_logits(votes: Floats, truth: NDArray[np.int64], class_weights: Floats) -> Floats:
     """Each row's logits under a choice that was made on the other folds, without its label."""
     folds = np.argsort(np.argsort(truth, kind="stable")) % _FOLDS  # stratified
     logits = np.empty(votes.shape[:2])
     for own in (folds == fold for fold in np.unique(folds)):
-        weights, bias = choose(votes[~own], truth[~own], emphasis)
+        weights, bias = choose(votes[~own], truth[~own], class_weights)
         logits[own] = votes[own] @ weights + bias
     return logits
 
@@ -84,8 +85,8 @@ def _least_loss(votes: Floats, truth: NDArray[np.int64], rows: Floats) -> tuple[
         probabilities = softmax(votes @ values[:members] + values[members:])
         errors, drift = (probabilities - wanted) * rows[:, None], values - plain
         slopes = np.r_[np.tensordot(errors, votes), errors.sum(axis=0)]
-        surprise = -np.log((probabilities * wanted).sum(axis=1).clip(1e-300))
-        return surprise @ rows + _PULL * drift @ drift / 2, slopes + _PULL * drift
+        losses = -np.log((probabilities * wanted).sum(axis=1).clip(1e-300))
+        return losses @ rows + _PULL * drift @ drift / 2, slopes + _PULL * drift
 
     bounds: list[Any] = [(1e-6, None)] * members + [(None, None)] * classes
     best = minimize(loss, plain, jac=True, bounds=bounds, method="L-BFGS-B").x

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.data.corpus import Corpus, Split
-from sentiment_lab.embeddings.sources import Embedding, EmbeddingMatrix, Material
+from sentiment_lab.embeddings.sources import Embedding, EmbeddingMatrix, TrainingTexts
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Classifier
-from sentiment_lab.runs.scores import Metric
+from sentiment_lab.scoring.metrics import Metric
 from sentiment_lab.terminal import say
 from sentiment_lab.text.stored import tokenize_cached
 from sentiment_lab.text.tokenizers import Tokenizer
@@ -112,8 +112,8 @@ def embed(
     context: Context,
 ) -> EmbeddingMatrix:
     """The vocabulary and its first vectors; reports how much of the corpus they cover."""
-    material = Material(tokenizer, tokens, data.train.fingerprint, data.unlabelled)
-    matrix = embedding.matrix(material, min_count, context.seed)
+    texts = TrainingTexts(tokenizer, tokens, data.train.fingerprint, data.unlabelled)
+    matrix = embedding.matrix(texts, min_count, context.seed)
     if matrix.coverage is not None:
         context.notes["coverage"] = matrix.coverage
         say(f"The vectors cover {matrix.coverage:.1%} of the training tokens.")

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from data.samples import ROWS, as_csv, load, write
 
-from sentiment_lab.analysis.audit import audit
-from sentiment_lab.analysis.audit_text import details, summary
+from sentiment_lab.analysis.audit.findings import audit
+from sentiment_lab.analysis.audit.text import details, summary
 
 
 @pytest.fixture

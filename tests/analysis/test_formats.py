@@ -9,8 +9,8 @@ from fabricated import make_run
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from sentiment_lab.analysis.formats import to_frame
-from sentiment_lab.analysis.leaderboard import leaderboard
+from sentiment_lab.analysis.leaderboard.formats import to_frame
+from sentiment_lab.analysis.leaderboard.ranking import leaderboard
 from sentiment_lab.cli.main import main
 from sentiment_lab.runs.record import Record
 
@@ -102,7 +102,7 @@ def test_light_commands_import_nothing_heavy(tmp_path):
     make_run(tmp_path, "gru")
     program = """
 import pathlib, sys
-from sentiment_lab.analysis.finding import best_run
+from sentiment_lab.runs.selection import best_run
 best_run(pathlib.Path("."))
 assert not {"pyarrow", "scipy"} & set(sys.modules)
 from sentiment_lab.cli.main import main

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from fabricated import VAL, make_run, make_split
 
-from sentiment_lab.analysis.columns import facts
-from sentiment_lab.analysis.finding import best_run
-from sentiment_lab.analysis.leaderboard import leaderboard
-from sentiment_lab.analysis.verdict import seed_commands, verdict
+from sentiment_lab.analysis.leaderboard.figures import facts
+from sentiment_lab.analysis.leaderboard.ranking import leaderboard
+from sentiment_lab.analysis.leaderboard.verdict import seed_commands, verdict
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.record import Record
+from sentiment_lab.runs.selection import best_run
 
 
 def only_block(folder, **options):

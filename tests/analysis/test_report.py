@@ -7,11 +7,11 @@ from browser import visit
 from fabricated import TEST, VAL, answers, make_run, make_split
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from sentiment_lab.analysis.audit import audit
-from sentiment_lab.analysis.examples import Study
-from sentiment_lab.analysis.leaderboard import leaderboard
-from sentiment_lab.analysis.plots import learning_plots, quality_plots
-from sentiment_lab.analysis.report import write_report
+from sentiment_lab.analysis.audit.findings import audit
+from sentiment_lab.analysis.leaderboard.ranking import leaderboard
+from sentiment_lab.analysis.report.examples import ErrorAnalysis
+from sentiment_lab.analysis.report.page import write_report
+from sentiment_lab.analysis.report.plots import learning_plots, quality_plots
 from sentiment_lab.data.corpus import Corpus
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.predictions import write_predictions
@@ -22,7 +22,7 @@ LABELS = ("<b>差</b>", "<i>ok", "好")
 
 def study_of(folder):
     (block,) = leaderboard([folder]).blocks
-    return block, Study(block, 10)
+    return block, ErrorAnalysis(block, 10)
 
 
 def test_the_page_in_a_browser(tmp_path):

@@ -6,10 +6,10 @@ from fabricated import TEST, answers, make_split
 from scipy.special import ndtr, ndtri
 from scipy.stats import binomtest, chi2
 
-from sentiment_lab.analysis.leaderboard import RANKING_METRICS
-from sentiment_lab.analysis.statistics import corrected, estimate, p_value
-from sentiment_lab.runs.predictions import Predictions
-from sentiment_lab.runs.scores import score
+from sentiment_lab.analysis.leaderboard.ranking import RANKING_METRICS
+from sentiment_lab.scoring.metrics import score
+from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.scoring.statistics import corrected, estimate, p_value
 
 TRIALS = 1000
 

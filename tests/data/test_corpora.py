@@ -8,7 +8,7 @@ import pytest
 import yaml
 from data.samples import ROWS, as_csv, rows_of, splits_of, write
 
-from sentiment_lab.data.corpora import SOURCES
+from sentiment_lab.data.builtin import BUILTINS
 from sentiment_lab.data.dataset import Dataset, Name
 from sentiment_lab.errors import UserError
 
@@ -25,7 +25,7 @@ def test_the_configs_and_the_code_agree():
     defaults = {field.name: field.default for field in dataclasses.fields(Dataset)}
     assert base | {"name": "file"} == defaults | {"_target_": f"{Dataset.__module__}.Dataset"}
     options = {path.stem: yaml.safe_load(path.read_text()) for path in CONF.glob("[!_]*.yaml")}
-    assert set(options) == set(SOURCES) == set(typing.get_args(Name))
+    assert set(options) == set(BUILTINS) == set(typing.get_args(Name))
     assert all(option["name"] == name for name, option in options.items())
 
 
@@ -37,7 +37,7 @@ def test_rotten_tomatoes_needs_no_download():
 
 def test_loading_imports_nothing_heavy():
     code = (
-        "import sys; from sentiment_lab.analysis.audit import audit;"
+        "import sys; from sentiment_lab.analysis.audit.findings import audit;"
         "from sentiment_lab.data.dataset import Dataset; audit(Dataset('rotten_tomatoes').load());"
         "print({'torch', 'sklearn', 'scipy'} & set(sys.modules))"
     )

@@ -6,7 +6,8 @@ import lzma
 import pytest
 from data.samples import ROWS, as_csv, rows_of, skipped_places
 
-from sentiment_lab.data import decoding, limits
+from sentiment_lab.data import limits
+from sentiment_lab.data.readers import decoding
 from sentiment_lab.errors import UserError
 
 CLEAN = as_csv()

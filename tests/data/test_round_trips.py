@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from data.samples import as_csv, load, rows_of, write, write_class_folders
 
-from sentiment_lab.data import decoding
-from sentiment_lab.data.tables import read_table
+from sentiment_lab.data.readers import decoding
+from sentiment_lab.data.readers.tables import read_table
 
 PIECES = [
     *["good", "bad", "NA", "null", "123", "1.0", "label", "=1+1", "@air", "<script>", "#", "\\"],

@@ -9,10 +9,10 @@ import pyarrow.parquet as pq
 import pytest
 from data.samples import ROWS, as_csv, write
 
-from sentiment_lab.data import decoding
-from sentiment_lab.data.batch import Options
-from sentiment_lab.data.columns import Columns
-from sentiment_lab.data.tables import read_table
+from sentiment_lab.data.readers import decoding
+from sentiment_lab.data.readers.batch import Options
+from sentiment_lab.data.readers.columns import Columns
+from sentiment_lab.data.readers.tables import read_table
 from sentiment_lab.errors import UserError
 
 TEXTS = ["Good, and cheap", "", 'So "clean", they say', "Loud, dark and cold"]

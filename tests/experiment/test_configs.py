@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reviews import options
 
-from sentiment_lab.experiment.composing import GROUPS
-from sentiment_lab.experiment.config import build_learner
-from sentiment_lab.experiment.overrides import Override, parse
+from sentiment_lab.config.compose import GROUPS
+from sentiment_lab.config.overrides import Override, parse
+from sentiment_lab.config.resolved import build_learner
 from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.runs.record import Record
 

@@ -8,7 +8,7 @@ import pytest
 
 import sentiment_lab
 from sentiment_lab.inference import model
-from sentiment_lab.parts import _KINDS
+from sentiment_lab.registry import _KINDS
 from sentiment_lab.runs import record
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.predictions import read_predictions

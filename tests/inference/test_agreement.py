@@ -12,7 +12,7 @@ from reviews import CUES, ODD_TEXTS, make_reviews, options, write_csv
 
 import sentiment_lab
 from sentiment_lab.data.dataset import Dataset
-from sentiment_lab.inference.server import make_app
+from sentiment_lab.inference.serve.app import make_app
 from sentiment_lab.runs.record import Record
 
 TEXTS = [*ODD_TEXTS, "cafe\u0301 ดี अच्छा", *(text for text, _ in make_reviews(40, seed=1))]

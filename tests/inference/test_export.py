@@ -11,10 +11,10 @@ from reviews import make_reviews, options, write_csv
 
 import sentiment_lab
 from sentiment_lab.errors import UserError
-from sentiment_lab.inference import export as exporting
 from sentiment_lab.inference.ensemble import Ensemble
-from sentiment_lab.inference.graphs import to_onnx
-from sentiment_lab.models.feeding import Feeder
+from sentiment_lab.inference.export import folder as exporting
+from sentiment_lab.inference.export.graphs import to_onnx
+from sentiment_lab.models.runner import Runner
 from sentiment_lab.text.tokenizers import WordTokenizer
 
 
@@ -95,7 +95,7 @@ def test_what_cannot_be_exported_is_refused(model, trained, tmp_path):
         "kind 'ensemble' cannot be exported": Ensemble([model], [1.0], [0.0, 0.0]),
         "its tokenizer, Mine, is your own": replace(model.classifier, tokenizer=Mine()),
         "torch cannot write this network": replace(
-            neural, feeder=Feeder(Untraceable().eval(), neural.feeder.batcher)
+            neural, runner=Runner(Untraceable().eval(), neural.runner.batcher)
         ),
     }
     for message, classifier in refused.items():

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sentiment_lab
-from sentiment_lab.data import decoding
+from sentiment_lab.data.readers import decoding
 from sentiment_lab.inference import outputs
 from sentiment_lab.inference.model import Model
 

@@ -12,7 +12,8 @@ import pytest
 from reviews import make_reviews
 
 import sentiment_lab
-from sentiment_lab.data import decoding, limits
+from sentiment_lab.data import limits
+from sentiment_lab.data.readers import decoding
 
 TEXTS = ["a great, lovely room", "", "NA", 'the "rude" staff\nwas awful', "房间很干净"]
 TABLE = pd.DataFrame({"id": range(len(TEXTS)), "Review": TEXTS})

@@ -14,7 +14,7 @@ from browser import visit
 from playwright.sync_api import expect
 
 import sentiment_lab
-from sentiment_lab.inference import server
+from sentiment_lab.inference.serve import app as server
 
 
 @contextmanager

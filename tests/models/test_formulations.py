@@ -7,8 +7,9 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from sentiment_lab.models.cnn import CNN
 from sentiment_lab.models.embedded import Embedded, mask_of
+from sentiment_lab.models.gru import GRU
+from sentiment_lab.models.lstm import LSTM
 from sentiment_lab.models.network import Head
-from sentiment_lab.models.recurrent import GRU, LSTM
 
 DIM = 5
 

@@ -10,7 +10,7 @@ from sentiment_lab.models.ratios import Ratios
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import Vocabulary
-from sentiment_lab.training.ratios import with_ratios
+from sentiment_lab.training.learners.ratios import with_ratios
 
 TEXTS = st.lists(st.lists(st.sampled_from("abcd"), max_size=6), min_size=3, max_size=9)
 

@@ -5,8 +5,9 @@ import pytest
 from reviews import make_reviews, write_csv
 
 import sentiment_lab
-from sentiment_lab.experiment import launching, steps
+from sentiment_lab.experiment import execution
 from sentiment_lab.experiment.plan import Plan, make_plan
+from sentiment_lab.experiment.recipes import steps
 from sentiment_lab.runs.record import Record, find_runs
 
 
@@ -44,7 +45,7 @@ def test_auto_ends_with_one_model_scored_on_test(cli, auto):
 
 @pytest.mark.parametrize("stop_at", ["3_cnn", "trial_008", "8_ensemble"])
 def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monkeypatch, tmp_path):
-    run_job = launching.run_job
+    run_job = execution.run_job
 
     def interrupted(job, *others):
         if job.name == stop_at:
@@ -52,7 +53,7 @@ def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monke
         return run_job(job, *others)
 
     with monkeypatch.context() as patch:
-        patch.setattr(launching, "run_job", interrupted)
+        patch.setattr(execution, "run_job", interrupted)
         answer = cli(*auto, "trainer.max_epochs=1")
     (folder,) = tmp_path.glob("outputs/2*")
     before = records(folder)
@@ -92,7 +93,7 @@ def test_a_network_gets_the_time_that_is_left_or_is_passed_over(reviews_csv, tmp
     ]
     (job,) = make_plan([*words, f"output_dir={tmp_path}"], False).jobs
     short, none = (
-        launching.run_job(replace(job, seconds=seconds), tmp_path / str(seconds))
+        execution.run_job(replace(job, seconds=seconds), tmp_path / str(seconds))
         for seconds in (4, 1e-3)
     )
     assert (short.status, none.status) == ("finished", "pruned")

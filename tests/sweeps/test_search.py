@@ -8,8 +8,8 @@ import pytest
 from reviews import make_reviews, options, write_csv
 
 import sentiment_lab
-from sentiment_lab.experiment import search
 from sentiment_lab.experiment.plan import make_plan
+from sentiment_lab.experiment.search import trials
 from sentiment_lab.runs.history import read_history
 
 RATES = "optimizer.lr=tag(log,interval(1e-4,0.3))"
@@ -112,7 +112,7 @@ def test_a_budget_in_minutes_ends_the_search_and_holds_after_a_resume(
     def monotonic():  # each trial takes a minute
         return 60.0 * len(list(Path("outputs").rglob("run.json")))
 
-    monkeypatch.setattr(search, "time", Mock(monotonic=monotonic))
+    monkeypatch.setattr(trials, "time", Mock(monotonic=monotonic))
     assert cli("-m", data, "search=naive_bayes", "budget_minutes=3.5").status == 0
     assert len(sweep().records) == 3
     assert cli("resume", sweep().folder).status == 0
@@ -128,9 +128,9 @@ def test_python_runs_a_search_in_rounds(data, tmp_path):
 
 
 def test_cutoffs_are_medians_of_the_trials_that_got_as_far():
-    assert search.cutoffs([[0.5, 0.6, 0.7], [0.6, 0.8, 0.9]]) == []
+    assert trials.cutoffs([[0.5, 0.6, 0.7], [0.6, 0.8, 0.9]]) == []
     curves = [[0.5, 0.6, 0.7], [0.6, 0.8, 0.9], [0.7, 0.7, 0.8], [0.1], [0.2], []]
-    assert search.cutoffs(curves) == [0.5, 0.7]  # none for the last epoch, which is paid for
+    assert trials.cutoffs(curves) == [0.5, 0.7]  # none for the last epoch, which is paid for
 
 
 @pytest.mark.parametrize(

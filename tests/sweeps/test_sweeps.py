@@ -8,7 +8,7 @@ import psutil
 import pytest
 from reviews import make_reviews, write_csv
 
-from sentiment_lab.experiment import launching, plan
+from sentiment_lab.experiment import execution, plan
 from sentiment_lab.experiment.plan import make_plan
 
 
@@ -92,13 +92,13 @@ def test_two_commands_share_a_cold_cache(cli, data, tmp_path, monkeypatch):
 
 
 def test_memory_stays_flat_over_50_jobs(cli, network, monkeypatch):
-    sizes, run_job = [], launching.run_job
+    sizes, run_job = [], execution.run_job
 
     def measured(*arguments):
         sizes.append(psutil.Process().memory_info().rss / 2**20)
         return run_job(*arguments)
 
-    monkeypatch.setattr(launching, "run_job", measured)
+    monkeypatch.setattr(execution, "run_job", measured)
     # Each job's weights, their gradients and Adam's state come to more than 8 MB.
     wide = ["model=mlp", "model.hidden_sizes=[700,700]", "trainer.max_epochs=1"]
     assert cli("-m", *network, *wide, "dataset.limit=32", "seed=range(50)").status == 0

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reviews import make_reviews, options
 
+from sentiment_lab.config.resolved import build
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.config import build
 from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.text.lemma import LemmaTokenizer
 from sentiment_lab.text.subword import SubwordTokenizer

@@ -14,14 +14,13 @@ from sklearn.naive_bayes import MultinomialNB
 import sentiment_lab
 from sentiment_lab.cli.main import main
 from sentiment_lab.data.dataset import Dataset
-from sentiment_lab.inference.model import softmax
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record, find_runs
-from sentiment_lab.runs.scores import score
-from sentiment_lab.training.calibration import fit_temperature
-from sentiment_lab.training.module import SentimentModule
-from sentiment_lab.training.neural import usual_epochs
-from sentiment_lab.training.optimizers import LazyAdam
+from sentiment_lab.scoring.metrics import score
+from sentiment_lab.tasks.calibration import fit_temperature, softmax
+from sentiment_lab.training.learners.neural import usual_epochs
+from sentiment_lab.training.lightning.module import SentimentModule
+from sentiment_lab.training.lightning.optimizers import LazyAdam
 
 
 @pytest.fixture

@@ -10,12 +10,12 @@ from reviews import in_chinese, make_reviews, write_csv
 
 import sentiment_lab
 from sentiment_lab.data.dataset import Dataset
-from sentiment_lab.inference.model import softmax
 from sentiment_lab.models.transformer import Pooled, TransformerClassifier
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record, find_runs
+from sentiment_lab.tasks.calibration import softmax
 from sentiment_lab.text.language import is_english
-from sentiment_lab.training import transformer
+from sentiment_lab.training.learners import transformer
 
 ENGLISH = [
     "The room was clean, and the staff could not have been kinder.",

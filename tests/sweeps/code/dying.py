@@ -3,7 +3,7 @@
 import os
 import signal
 
-from sentiment_lab.training.ngrams import NaiveBayes
+from sentiment_lab.models.naive_bayes import NaiveBayes
 
 
 class Dying(NaiveBayes):

@@ -1,0 +1,1 @@
+"""Runs ranked on validation, with intervals and tests."""

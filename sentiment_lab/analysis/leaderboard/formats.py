@@ -1,0 +1,186 @@
+"""The leaderboard as a terminal table, Markdown, JSON, CSV or a DataFrame."""
+
+import csv
+import json
+import re
+import shutil
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
+
+from rich.cells import cell_len, chop_cells
+
+from sentiment_lab.analysis.leaderboard.board import Block, Leaderboard, brief
+from sentiment_lab.analysis.leaderboard.figures import (
+    caption,
+    facts,
+    figures,
+    footnotes,
+    score_text,
+    setting_columns,
+)
+from sentiment_lab.analysis.leaderboard.verdict import seed_commands, verdict
+from sentiment_lab.data.names import as_csv_text
+from sentiment_lab.runs.configurations import spelled
+from sentiment_lab.terminal import plain, say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Cells = dict[str, list[str]]
+
+_ONLY_COUNTED = {"pruned": "pruned trials", "repeated": "earlier runs of a seed that was run again"}
+
+
+def print_leaderboard(board: Leaderboard, format: str = "table") -> None:
+    if format == "json":
+        print(json.dumps(_all_facts(board), indent=2))
+    elif format == "csv":
+        _print_csv(_flat(board))
+    else:
+        lines = {"table": _table, "markdown": _markdown}[format]
+        for position, block in enumerate(board.blocks):
+            print("\n" * bool(position) + "\n".join(lines(block, board.group_by)))
+
+
+def print_unranked(board: Leaderboard) -> None:
+    """List, on standard error, the runs that are in no row."""
+    counts = Counter(run.status for run in board.unranked)
+    if counts:
+        say("\nNot ranked:" if board.blocks else "No run can be ranked:")
+    for run in board.unranked:
+        if run.status not in _ONLY_COUNTED:
+            say(f"  {run.status}: {plain(str(run.folder))}")
+            for line in textwrap.wrap(plain(run.reason), _width() - 4, max_lines=4):
+                say(f"    {line}")
+    for status, meaning in _ONLY_COUNTED.items():
+        if counts[status]:
+            say(f"  {meaning}: {counts[status]}")
+
+
+def to_frame(board: Leaderboard) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(_flat(board))
+
+
+def _all_facts(board: Leaderboard) -> list[dict[str, Any]]:
+    return [facts(block, row) for block in board.blocks for row in block.rows]
+
+
+def _flat(board: Leaderboard) -> list[dict[str, Any]]:
+    """Rows of equal keys, with one for each differing setting in the place of `settings`."""
+    rows = _all_facts(board)
+    keys = dict.fromkeys(key for row in rows for key in row["settings"])
+    flat = []
+    for row in rows:
+        cells: dict[str, Any] = {}
+        for name, value in row.items():
+            if name == "settings":  # `metric` is both a setting and a column
+                cells |= {f"settings.{key}" if key in row else key: value.get(key) for key in keys}
+            else:
+                cells[name] = value
+        flat.append(cells)
+    return flat
+
+
+def _print_csv(rows: list[dict[str, Any]]) -> None:
+    def cell(value: Any) -> Any:
+        if value is None or isinstance(value, int | float):
+            return value
+        return as_csv_text(plain(spelled(value)))
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    if rows:
+        writer.writerow(map(cell, rows[0]))
+    writer.writerows(map(cell, row.values()) for row in rows)
+
+
+def _columns(block: Block) -> tuple[Cells, Cells, Cells]:
+    """Those that name a row, its settings, and its figures."""
+    names = {"#": [str(row.rank) for row in block.rows], "model": [row.model for row in block.rows]}
+    numbers = {name: [cell.text for cell in cells] for name, cells in figures(block).items()}
+    return names, setting_columns(block), numbers
+
+
+def _group_columns(block: Block, key: str) -> tuple[Cells, Cells]:
+    rows, metric = block.rows, block.metric
+    return {key: [brief(row.configuration.settings.get(key, "(none)")) for row in rows]}, {
+        "rows": [str(len(row.stands_for)) for row in rows],
+        "best val": [score_text(metric, row.stands_for[0]) for row in rows],
+        "mean val": [score_text(metric, fmean(row.stands_for)) for row in rows],
+        "worst val": [score_text(metric, row.stands_for[-1]) for row in rows],
+    }
+
+
+def _table(block: Block, group_by: str | None) -> Iterator[str]:
+    names, settings, numbers = _columns(block)
+    yield from _wrapped(f"{block.title}: {caption(block)}")
+    # Settings get columns of their own where there is room, else a line under each row.
+    for beneath, gap in ((False, 2), (False, 1), (True, 2), (True, 1)):
+        header, rule, *lines = _aligned(names if beneath else names | settings, numbers, gap)
+        if len(rule) <= _width():
+            break
+    yield from (header, rule)
+    for row, line in zip(block.rows, lines, strict=True):
+        yield line
+        if beneath:
+            yield from _wrapped(row.details, indent=len(names["#"][-1]) + gap + 2)
+    for note in footnotes(block, figures(block), group_by):
+        yield from _wrapped(note)
+    if group_by:
+        yield from ("", *_aligned(*_group_columns(block, group_by), gap=2))
+    yield from ("", *_wrapped(verdict(block)))
+    yield from (f"  {plain(command)}" for command in seed_commands(block))
+
+
+def _aligned(words: Cells, numbers: Cells, gap: int) -> list[str]:
+    """The heading, a rule and the rows."""
+    columns = []
+    for position, (heading, cells) in enumerate([*words.items(), *numbers.items()]):
+        texts = [plain(text) for text in (heading, *cells)]
+        width = max(map(cell_len, texts))
+        fills = [(text, " " * (width - cell_len(text))) for text in texts]
+        columns.append(["".join(pair if position < len(words) else pair[::-1]) for pair in fills])
+    header, *rows = ((" " * gap).join(cells) for cells in zip(*columns, strict=True))
+    return [header.rstrip(), "─" * cell_len(header), *(row.rstrip() for row in rows)]
+
+
+def _wrapped(text: str, indent: int = 0) -> list[str]:
+    room = max(_width() - indent, 20)
+    lines = textwrap.wrap(plain(text), room, break_on_hyphens=False)
+    return [" " * indent + piece for line in lines for piece in chop_cells(line, room)]
+
+
+def _width() -> int:
+    return shutil.get_terminal_size().columns
+
+
+def _markdown(block: Block, group_by: str | None) -> Iterator[str]:
+    names, settings, numbers = _columns(block)
+    yield from (f"### {_escaped(block.title)}", "", _escaped(caption(block)), "")
+    yield from _markdown_table(names | settings, numbers)
+    for note in footnotes(block, figures(block), group_by):
+        yield from ("", _escaped(note))
+    if group_by:
+        yield from ("", *_markdown_table(*_group_columns(block, group_by)))
+    yield from ("", _escaped(verdict(block)))
+    if commands := seed_commands(block):
+        yield from ("", *(f"    {plain(command)}" for command in commands))
+
+
+def _markdown_table(words: Cells, numbers: Cells) -> Iterator[str]:
+    columns = [
+        [_escaped(heading), rule, *map(_escaped, cells)]
+        for part, rule in ((words, ":--"), (numbers, "--:"))
+        for heading, cells in part.items()
+    ]
+    return (f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
+
+
+def _escaped(text: str) -> str:
+    # An underscore inside a word, and a "<" that opens no tag, are plain text as they are.
+    return re.sub(r"[\\`*\[\]|&~$]|<(?!\.)|(?<!\w)_|_(?![^\W_])", r"\\\g<0>", plain(text))

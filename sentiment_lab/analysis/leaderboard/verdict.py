@@ -1,0 +1,112 @@
+"""One sentence on what a block shows, and the commands that would settle what it does not."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from sentiment_lab.analysis.leaderboard.board import Block, Row
+from sentiment_lab.runs.configurations import grouped
+from sentiment_lab.scoring.statistics import LEVEL
+
+_AHEAD = "is ahead of {}"
+_UNPROVEN = "is far better than every seed of {} (too few seeds to prove it)"
+_LEVEL = "cannot be told apart from {}"
+_BEHIND = "is behind {} on test"
+_MOST_NAMED = 4
+_MOST_COMMANDS = 3
+
+Command = tuple[str, ...]
+
+
+def verdict(block: Block) -> str:
+    top, *others = block.ranked
+    if not others:
+        return f"{_named([top])} is the only configuration, so there is nothing to compare."
+    if chosen := _chosen(block):
+        return (
+            f"experiment={chosen.configuration.settings['experiment']} chose the ensemble "
+            f"(#{chosen.rank}). It has weighed the other runs, whose best validation score is "
+            "partly luck."
+        )
+    findings = [
+        finding.format(_named(rows, "or" if finding == _LEVEL else "and"))
+        for finding in (_AHEAD, _UNPROVEN, _LEVEL, _BEHIND)
+        if (rows := [row for row in others if _finding(row) == finding])
+    ]
+    sentence = _listed(findings) if findings else "has the best validation score"
+    if undecided := [row for row in others if _finding(row) is None]:
+        sentence += (
+            f", but one seed cannot show whether it is better than {_named(undecided, 'or')}"
+        )
+        return f"{_named([top])} {sentence}; to find out, add seeds:"
+    return f"{_named([top])} {sentence}."
+
+
+def seed_commands(block: Block) -> list[str]:
+    """Sweeps that give three seeds to the best of the rows that have one and need more."""
+    if _chosen(block) or all(map(_finding, block.ranked[1:])):
+        return []
+    lacking = [row for row in block.ranked if not row.covers_seeds(row.reported)]
+    commands = [
+        tuple(word for word in shlex.split(run.record.command) if not word.startswith("seed="))
+        for row in lacking
+        for run in row.configuration.seeds[0]
+    ]
+    lines = []
+    for words in _merged(commands)[:_MOST_COMMANDS]:
+        start = next((at for at, word in enumerate(words) if "=" in word), len(words))
+        lines.append(shlex.join([*words[:start], "-m", *words[start:], "seed=1,2,3"]))
+    if len(lines) > 1 or len(lacking) < len(block.ranked):  # no one sweep shows all the rows
+        folders = {row.configuration.first.settings.get("output_dir", ".") for row in block.ranked}
+        outer = [f for f in sorted(folders) if not folders & set(map(str, Path(f).parents))]
+        lines.append(shlex.join(["python", "-m", "sentiment_lab", "compare", *outer]))
+    return lines
+
+
+def _chosen(block: Block) -> Row | None:
+    """The closing ensemble, if the block holds the runs of one recipe."""
+    runs = [row.configuration.first for row in block.ranked]
+    closing = (row for row in block.ranked if all(map(row.configuration.first.concludes, runs)))
+    return max(closing, key=lambda row: row.configuration.first.record.started, default=None)
+
+
+def _finding(row: Row) -> str | None:
+    """What can be said of the top row against this one."""
+    against = row.comparison
+    if against is None or not against.covers_seeds:
+        return None
+    if against.p_value >= LEVEL:
+        return _UNPROVEN if against.lopsided else _LEVEL
+    return _AHEAD if against.lead > 0 else _BEHIND
+
+
+def _merged(commands: list[Command]) -> list[Command]:
+    """Join commands that differ in one value, key after key, which rebuilds a grid."""
+    keys = {word.partition("=")[0] + "=" for words in commands for word in words if "=" in word}
+    for key in sorted(keys):
+        if not key.startswith("-"):
+            commands = _joined_on(key, commands)
+    return commands
+
+
+def _joined_on(key: str, commands: list[Command]) -> list[Command]:
+    def blanked(words: Command) -> frozenset[str]:
+        return frozenset(key if word.startswith(key) else word for word in words)
+
+    joined = []
+    for group in grouped(commands, blanked):
+        values = {word[len(key) :] for words in group for word in words if word.startswith(key)}
+        swept = key + ",".join(sorted(values))
+        joined.append(tuple(swept if word.startswith(key) else word for word in group[0]))
+    return joined
+
+
+def _named(rows: Sequence[Row], conjunction: str = "and") -> str:
+    names = [f"{row.model} (#{row.rank})" if row.settings else row.model for row in rows]
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
+    return _listed(names, conjunction)
+
+
+def _listed(parts: list[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

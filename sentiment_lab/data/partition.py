@@ -1,0 +1,62 @@
+"""Which split each row ends in, given the splits that were supplied."""
+
+import numpy as np
+
+from sentiment_lab.data import splits
+from sentiment_lab.data.collector import Ints, LabelledRows
+from sentiment_lab.data.duplicates import occurs_in
+from sentiment_lab.errors import UserError
+
+TRAIN, VAL, TEST = range(3)
+SIDES = {"train": TRAIN, "val": VAL, "test": TEST}
+
+
+def draw_missing(
+    examples: LabelledRows,
+    supplied: Ints,
+    shares: dict[str, float],
+    seed: int,
+    folds: int | None,
+    fold: int,
+) -> tuple[Ints, tuple[str, ...]]:
+    """Each row's side, and the names of the splits that had to be drawn from train."""
+    side = supplied.copy()
+    if folds and TEST in side:
+        side[side == VAL] = TRAIN  # the folds rotate validation over all but test
+    drawn = tuple(split for split in ("val", "test") if SIDES[split] not in side)
+    if not drawn:
+        return side, drawn
+    wanted = {SIDES[split]: shares[split] * np.sum(side == TRAIN) for split in drawn}
+    pool, units = _free_rows(examples, side)
+    labels = examples.rows.labels
+    if folds:
+        parts = splits.draw(units, labels[pool], [1] * folds, seed)
+        if not np.bincount(parts, minlength=folds).all():
+            raise _too_few(examples, f"{folds} folds")
+        side[pool[parts == fold]] = wanted.popitem()[0]  # test if that is drawn, else validation
+        pool, units = pool[parts != fold], units[parts != fold]
+    if wanted:
+        sizes = [max(len(pool) - sum(wanted.values()), 1), *wanted.values()]
+        side[pool] = np.array([TRAIN, *wanted])[splits.draw(units, labels[pool], sizes, seed)]
+    if not np.bincount(side, minlength=len(SIDES)).all():
+        raise _too_few(examples, "train, validation and test")
+    return side, drawn
+
+
+def _free_rows(examples: LabelledRows, side: Ints) -> tuple[Ints, Ints]:
+    """The training rows that may be drawn, and their units."""
+    keys, pool = examples.rows.keys, np.flatnonzero(side == TRAIN)
+    groups = None if examples.rows.groups is None else examples.rows.groups[pool]
+    units = splits.find_units(keys[pool], groups)
+    # What also occurs in a supplied split stays in train, where it is reported as a leak,
+    # unless large groups would leave too little to draw from.
+    free = ~occurs_in(units, units[occurs_in(keys[pool], keys[side != TRAIN])])
+    return (pool[free], units[free]) if free.mean() > 0.5 else (pool, units)
+
+
+def _too_few(examples: LabelledRows, parts: str) -> UserError:
+    ties = "equal texts" if examples.rows.groups is None else "equal texts and dataset.group_column"
+    return UserError(
+        f"The rows ({len(examples.rows):,}) are too few, or too tied together by {ties}, to fill "
+        f"{parts}. Add rows, or supply dataset.val_path and dataset.test_path."
+    )

@@ -1,0 +1,29 @@
+"""Which reader a file needs."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from sentiment_lab.data.readers.batch import Batch, Options
+from sentiment_lab.data.readers.decoding import inner_name
+from sentiment_lab.data.readers.delimited import read_delimited
+from sentiment_lab.data.readers.structured import read_json, read_parquet, read_spreadsheet
+from sentiment_lab.errors import UserError
+
+Reader = Callable[[Path, Options, str], Iterator[Batch]]  # the string names the file in places
+
+TABLE_READERS: dict[str, Reader] = {
+    **dict.fromkeys([".csv", ".tsv"], read_delimited),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], read_json),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_spreadsheet),
+}
+
+
+def suffix_of(path: Path) -> str:
+    return inner_name(path).suffix.lower()
+
+
+def read_file(path: Path, options: Options, source: str) -> Iterator[Batch]:
+    if suffix_of(path) in (".zip", ".tar", ".tgz", ".7z", ".rar", ".zst"):
+        raise UserError(f"{path} is an archive. Unpack it, and name the file or folder inside.")
+    return TABLE_READERS.get(suffix_of(path), read_delimited)(path, options, source)

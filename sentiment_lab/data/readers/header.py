@@ -1,0 +1,114 @@
+"""Finding the row that names a table's columns, if there is one."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import median_high
+
+from sentiment_lab.data import names
+from sentiment_lab.data.readers.batch import Options
+
+Rows = Sequence[Sequence[str]]
+SAMPLE_ROWS = 300
+_SEARCHED = 30  # rows that a title and export details may take up
+
+
+def find_header(rows: Rows, options: Options) -> int | None:
+    """The header's position among the first rows of a table."""
+    filled = {at: sum(bool(cell.strip()) for cell in row) for at, row in enumerate(rows)}
+    filled = {at: count for at, count in filled.items() if count}
+    if options.header is False or not filled:
+        return None
+    top = list(filled)[:_SEARCHED]
+    known = {at: _known_names(rows[at], options) for at in top if filled[at] > 1}
+    named = [
+        at
+        for at, count in known.items()
+        if count > (at != top[0] and _has_number(rows[at])) and not _holds_label(rows, at)
+    ]
+    if named:
+        return max(named, key=known.__getitem__)
+    usual = median_high(filled.values())
+    first = next((at for at in top if filled[at] >= max(min(usual, 2), usual / 2)), top[0])
+    if options.header or _differs_from_other_rows(rows, first):
+        return first
+    lone = filled[top[0]] == 1 and _known_names(rows[top[0]], options)
+    return top[0] if lone else None
+
+
+def column_names(header: Sequence[str], width: int) -> list[str]:
+    """Distinct names. A column that has none is called by its number, from 1."""
+    found: dict[str, None] = {}
+    for position in range(width):
+        name = header[position].strip() if position < len(header) else ""
+        name = name or str(position + 1)
+        while name in found:
+            name += f"_{position + 1}"
+        found[name] = None
+    return list(found)
+
+
+def looks_like_labels(cells: Sequence[str]) -> bool:
+    """Short values that come again and again."""
+    counts = Counter(cell.strip().casefold() for cell in cells if cell.strip())
+    if not counts or median_high(map(len, counts.elements())) > 40:
+        return False
+    return len(counts) <= min(counts.total() / 2, 100) or all(
+        names.polarity(cell) is not None or cell in ("0", "1") for cell in counts
+    )
+
+
+def _known_names(row: Sequence[str], options: Options) -> int:
+    """How many cells name a column that we look for."""
+    known = names.TEXT_NAMES | names.LABEL_NAMES | names.LIKELY_LABEL_NAMES
+    wanted = {names.column_key(name) for name in options.wanted if not name.isdecimal()}
+    cells = [names.words(cell) for cell in row if cell.strip() and len(cell) < 200]
+    # "Customer review" is a name among other names, but may be a text alone or beside a number.
+    lenient = len(cells) > 1 and not _has_number(row)
+    return sum(
+        "".join(parts) in wanted
+        or known.issuperset(parts)
+        or (lenient and len(parts) <= 3 and parts[-1] in known)
+        for parts in cells
+    )
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any(names.as_number(cell) is not None for cell in row)
+
+
+def _other_cells(rows: Rows, at: int, column: int) -> list[str]:
+    """A column without one row and its copies: joined files repeat their header."""
+    cells = (row[column] for row in rows if column < len(row) and row != rows[at])
+    return [cell.strip().casefold() for cell in cells if cell.strip()]
+
+
+def _holds_label(rows: Rows, at: int) -> bool:
+    for column, cell in enumerate(rows[at]):
+        others = _other_cells(rows, at, column)
+        if cell.strip().casefold() in others and looks_like_labels(others):
+            return True
+    return False
+
+
+def _differs_from_other_rows(rows: Rows, at: int) -> bool:
+    """Whether a row of unfamiliar words stands over numbers or labels and is neither."""
+    cells = [cell.strip() for cell in rows[at]]
+    if len(cells) > 1 and cells == [str(column) for column in range(len(cells))]:
+        return True  # what pandas writes for columns without names
+    if len(cells) < 2 or _has_number(cells) or _holds_label(rows, at):
+        return False
+    if any(map(_reads_like_a_review, cells)):
+        return False  # a first row whose label is rare or mistyped
+    for column, cell in enumerate(cells):
+        others = _other_cells(rows[at:], 0, column)
+        if cell and others and names.polarity(cell) is None:
+            numbers = sum(names.as_number(value) is not None for value in others)
+            if numbers > 0.9 * len(others) or looks_like_labels(others):
+                return True
+    return False
+
+
+def _reads_like_a_review(cell: str) -> bool:
+    if cell.endswith(("?", "？", ":", ")")):  # surveys name their columns by their questions
+        return False
+    return len(cell.split()) > 5 or cell.endswith(("!", "！", "。")) or "，" in cell

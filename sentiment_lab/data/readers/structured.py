@@ -1,0 +1,183 @@
+"""JSON, JSON lines, Parquet and spreadsheets."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sentiment_lab.data import limits
+from sentiment_lab.data.names import polarity
+from sentiment_lab.data.readers.batch import BATCH_ROWS, Batch, Options, Places, as_text, transpose
+from sentiment_lab.data.readers.decoding import read_blocks
+from sentiment_lab.data.readers.delimited import numbered_lines
+from sentiment_lab.data.readers.header import SAMPLE_ROWS, column_names, find_header
+from sentiment_lab.errors import UserError, suggest
+from sentiment_lab.importing import import_extra
+
+
+def read_json(path: Path, options: Options, source: str) -> Iterator[Batch]:
+    """One value per line or one in all, whichever the file holds: its suffix often misleads."""
+    blocks = map(bytes.decode, read_blocks(path, options, any_length=True))
+    start = "".join(islice(blocks, 2))
+    if not _one_value_per_line(start):
+        records = _records(_parse("".join(chain([start], blocks)), path, 1), path)
+        yield _batch(records, Places(f"{source}#", range(1, len(records) + 1)))
+        return
+    for places, lines in numbered_lines(read_blocks(path, options), source):
+        first = int(places.rows[0])
+        filled = {first + at: line for at, line in enumerate(lines) if line.strip()}
+        records = [_parse(line, path, number) for number, line in filled.items()]
+        yield _batch(records, Places(places.prefix, np.array(list(filled))))
+
+
+def _one_value_per_line(start: str) -> bool:
+    first, _, rest = start.lstrip().partition("\n")
+    if not rest.strip():
+        return not first
+    try:
+        json.loads(first, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _parse(text: str, path: Path, line: int) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        line += getattr(error, "lineno", 1) - 1
+        raise UserError(
+            f"Line {line} of {path} is not valid JSON ({getattr(error, 'msg', error)}). "
+            "Correct or remove it."
+        ) from None
+
+
+def _records(value: Any, path: Path) -> list[Any]:
+    """The rows of a JSON document, in any of the shapes that APIs and pandas write."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return [
+            dict(zip(map(str, value["columns"]), row, strict=False))
+            if isinstance(row, list)
+            else row
+            for row in value["data"]
+        ]
+    lists = {key: item for key, item in value.items() if isinstance(item, list) and item}
+    tables = [key for key, item in lists.items() if isinstance(item[0], dict | list)]
+    if len(tables) > 1:
+        raise UserError(
+            f"{path} holds several lists of rows: {', '.join(tables)}. Save each in its own file."
+        )
+    if tables:
+        return lists[tables[0]]
+    if lists and len(lists) == len(value):
+        if len(set(map(len, lists.values()))) == 1 and all(polarity(key) is None for key in lists):
+            return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+        return [{"label": key, "text": text} for key, texts in lists.items() for text in texts]
+    if not value or not all(isinstance(item, dict) for item in value.values()):
+        return [value]
+    first = next(iter(value.values()))
+    if all(key.isdigit() for key in first) or len(first) > max(len(value), 20):  # by column
+        rows = dict.fromkeys(chain.from_iterable(value.values()))
+        return [{name: column.get(row) for name, column in value.items()} for row in rows]
+    return list(value.values())
+
+
+def _batch(records: list[Any], places: Places) -> Batch:
+    rows = [record if isinstance(record, dict) else _as_object(record) for record in records]
+    keys = dict.fromkeys(chain.from_iterable(rows))
+    if len(keys) > limits.MAX_COLUMNS:
+        raise UserError(
+            f"The rows from {places[0]} on have more than {limits.MAX_COLUMNS:,} different keys. "
+            'Save the file as one object per review, such as {"text": ..., "label": ...}.'
+        )
+    return Batch({as_text(key): [row.get(key) for row in rows] for key in keys}, places)
+
+
+def _as_object(record: Any) -> dict[str, Any]:
+    if isinstance(record, list):
+        return {str(number): cell for number, cell in enumerate(record, 1)}
+    return {} if record is None else {"text": record}
+
+
+def read_parquet(path: Path, options: Options, source: str) -> Iterator[Batch]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with path.open("rb") as raw, pq.ParquetFile(raw, buffer_size=2**20) as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            size = sum(group.total_byte_size + 8 * group.num_rows for group in groups)
+            limits.check_unpacked(path, size)
+            names = column_names(file.schema_arrow.names, len(file.schema_arrow))
+            first = 1
+            for rows in file.iter_batches(BATCH_ROWS // 4):
+                places = Places(f"{source}#", range(first, first + len(rows)))
+                yield Batch(dict(zip(names, rows.columns, strict=True)), places)
+                first += len(rows)
+    except pa.ArrowException as error:
+        raise _damaged(path, "Parquet", error) from error
+
+
+def read_spreadsheet(path: Path, options: Options, source: str) -> Iterator[Batch]:
+    calamine = import_extra("python_calamine", "excel")
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                limits.check_unpacked(path, sum(part.file_size for part in archive.infolist()))
+        with path.open("rb") as file, calamine.load_workbook(file) as book:
+            if options.sheet and options.sheet not in book.sheet_names:
+                raise UserError(
+                    f"{path} has no sheet '{options.sheet}'. "
+                    + suggest(options.sheet, book.sheet_names)
+                )
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in book.sheet_names
+            }
+            tables = {name: sheet.to_python() for name, sheet in sheets.items()}
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise _damaged(path, "a spreadsheet", error) from error
+    name = options.sheet or _data_sheet(tables, path, options)
+    if not (table := tables[name]):
+        return
+    start = [list(map(as_text, row)) for row in table[:SAMPLE_ROWS]]
+    at = find_header(start, options)
+    names = column_names([] if at is None else start[at], len(table[0]))
+    top = sheets[name].start[0] + 1
+    rows = {
+        top + position: row
+        for position, row in enumerate(table)
+        if (at is None or position > at) and (len(row) == 1 or any(cell != "" for cell in row))
+    }
+    prefix = f"{source}[{name}]:" if len(tables) > 1 else f"{source}:"
+    yield Batch(transpose(names, list(rows.values())), Places(prefix, np.array(list(rows))))
+
+
+def _data_sheet(tables: dict[str, list[list[Any]]], path: Path, options: Options) -> str:
+    """The sheet with the data, where the others hold only notes or sums."""
+    sizes = {name: sum(len(str(row)) for row in table) for name, table in tables.items()}
+    best = max(sizes, key=sizes.__getitem__)
+    rivals = [
+        name
+        for name, table in tables.items()
+        if len(table) > 2 and (table[0] == tables[best][0] or (sizes[name] > sizes[best] / 5))
+    ]
+    if len(rivals) > 1:
+        raise UserError(
+            f"{path} has data on several sheets: {', '.join(rivals)}. "
+            f"Choose one, as in {options.flag('sheet')}='{best}'."
+        )
+    return best
+
+
+def _damaged(path: Path, kind: str, error: Exception) -> UserError:
+    return UserError(
+        f"{path} cannot be read as {kind}: {error}. Check that it is complete and that its "
+        "suffix is right, or export it again."
+    )

@@ -1,0 +1,48 @@
+"""The corpus of the last job stays in memory for the next, while its files are unchanged."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from sentiment_lab.analysis.audit.findings import audit
+from sentiment_lab.analysis.audit.text import summary
+from sentiment_lab.cache import Recent
+from sentiment_lab.config.resolved import Config, build
+from sentiment_lab.data.corpus import Corpus
+from sentiment_lab.errors import UserError
+from sentiment_lab.runs.record import Record
+from sentiment_lab.terminal import say
+
+_recent = Recent[tuple[Corpus, dict[str, Any]]]()
+
+
+def load_corpus(settings: Config) -> tuple[Corpus, dict[str, Any]]:
+    """The corpus and its audit, which is summed up on the terminal when it is new."""
+    dataset = build(settings)
+
+    def load() -> tuple[Corpus, dict[str, Any]]:
+        corpus = dataset.load()
+        findings = audit(corpus)
+        say(summary(findings))
+        return corpus, findings
+
+    return _recent.get(dataset.stamp(), load)
+
+
+def source_of(settings: Config) -> Hashable:
+    """Equal for data sets that read the same files, however they split them."""
+    return settings.get("name"), settings.get("path")
+
+
+def check_unchanged(
+    settings: Config, records: Iterable[Record], splits: Iterable[str] = ("train", "val", "test")
+) -> None:
+    """Refuse data that is no longer what the first of these runs to read it found."""
+    if not (record := next((each for each in records if each.fingerprints), None)):
+        return
+    corpus = load_corpus(settings)[0]
+    changed = (getattr(corpus, split).fingerprint != record.fingerprints[split] for split in splits)
+    if any(changed) or list(corpus.labels) != record.labels:
+        raise UserError(
+            f"The data of '{record.dataset}' has changed since these runs began, so their scores "
+            "would not be comparable. Put it back as it was, or start the runs anew."
+        )

@@ -1,0 +1,1 @@
+"""Experiments of several steps, which end by choosing one run."""

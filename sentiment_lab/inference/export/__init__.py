@@ -1,0 +1,1 @@
+"""A model as ONNX, to run without torch."""

@@ -1,0 +1,1 @@
+"""Faster formulations of torch's layers, for the CPU."""

@@ -1,0 +1,1 @@
+"""One learner for each family of models."""

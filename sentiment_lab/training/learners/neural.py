@@ -1,0 +1,88 @@
+"""The learner for networks that read the words of their own vocabulary."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import torch
+from torch import nn
+
+from sentiment_lab.embeddings.sources import Embedding
+from sentiment_lab.models.network import EncoderNetwork, Head
+from sentiment_lab.models.neural import Blueprint, NeuralClassifier
+from sentiment_lab.models.runner import Runner
+from sentiment_lab.settings import Count, Natural, Rate
+from sentiment_lab.text.batching import Batcher, Keep
+from sentiment_lab.text.stored import tokenize_cached
+from sentiment_lab.text.tokenizers import Tokenizer
+from sentiment_lab.text.tokens import Tokens
+from sentiment_lab.text.vocabulary import Vocabulary
+from sentiment_lab.training.learner import Context, TrainingData, embed, read_training_texts
+from sentiment_lab.training.learners.network import NetworkLearner
+from sentiment_lab.training.learners.ratios import with_ratios
+from sentiment_lab.training.lightning.datamodule import EncodedSplit
+
+# In a smaller corpus, the n-grams that were seen once are too much of the evidence to leave out.
+_TOKENS_TO_SPARE = 2_000_000
+
+
+def usual_epochs(rows: int, quick: bool) -> int:
+    """Few rows need many passes to get enough steps; many rows overfit after a few."""
+    epochs = max(29 / rows**0.25, 6400 / rows, 2) if quick else max(650 / rows**0.5, 3)
+    return min(round(epochs), 20)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralLearner(NetworkLearner):
+    model: partial[nn.Module]  # an encoder or, if there is no embedding, a whole network
+    tokenizer: Tokenizer
+    keep: Keep
+    min_count: Count | None
+    word_dropout: Rate
+    embedding: Embedding | None = None
+    head: Head | None = None
+    vector_dropout: Rate = 0.0
+    ratio_ngrams: Natural = 0
+
+    def fit(self, data: TrainingData, context: Context) -> NeuralClassifier:
+        with context.stage("prepare"):
+            tokenizer, tokens = read_training_texts(self.tokenizer, data)
+            usual = 1 if self.ratio_ngrams and len(tokens.ids) < _TOKENS_TO_SPARE else 2
+            min_count = self.min_count or context.choose("min_count", usual)
+            classifier, train = self._untrained(tokenizer, tokens, min_count, data, context)
+            val_tokens = tokenize_cached(tokenizer, data.val.texts, data.val.fingerprint)
+            val = EncodedSplit(classifier.vocabulary.encode(val_tokens), data.val.labels)
+        # Beside the ratios, trainable vectors soon have nothing left to learn but the rows.
+        quick = bool(self.ratio_ngrams and self.embedding and not self.embedding.freeze)
+        epochs = usual_epochs(len(train.tokens), quick)
+        self.train(classifier.runner, (train, val), data, context, epochs, self.word_dropout)
+        return classifier
+
+    def _untrained(
+        self,
+        tokenizer: Tokenizer,
+        tokens: Tokens,
+        min_count: int,
+        data: TrainingData,
+        context: Context,
+    ) -> tuple[NeuralClassifier, EncodedSplit]:
+        torch.manual_seed(context.seed)
+        classes, batcher = len(data.labels), Batcher(self.max_length, self.keep)
+        if self.embedding is None:
+            vocabulary = Vocabulary.of(tokens, min_count)
+            blueprint = Blueprint(self.model, len(vocabulary), classes)
+            runner = Runner(blueprint.build(), batcher)
+            train = EncodedSplit(vocabulary.encode(tokens), data.train.labels)
+            return NeuralClassifier(tokenizer, vocabulary, blueprint, runner), train
+        matrix = embed(self.embedding, tokenizer, tokens, min_count, data, context)
+        words, dim = matrix.vectors.shape
+        blueprint = Blueprint(self.model, words, classes, dim, self.head, self.vector_dropout)
+        train, ratios = EncodedSplit(matrix.vocabulary.encode(tokens), data.train.labels), None
+        if self.ratio_ngrams:
+            train, ratios = with_ratios(train.tokens, data.train, self.ratio_ngrams, min_count)
+            blueprint = replace(blueprint, ratio_width=ratios.width)
+        network = blueprint.build()
+        assert isinstance(network, EncoderNetwork)
+        weight = torch.from_numpy(matrix.vectors)
+        network.embedding.weight = nn.Parameter(weight, requires_grad=not self.embedding.freeze)
+        runner = Runner(network, batcher, ratios)
+        return NeuralClassifier(tokenizer, matrix.vocabulary, blueprint, runner), train

@@ -1,0 +1,67 @@
+"""The one LightningDataModule."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pytorch_lightning import LightningDataModule
+from torch import Tensor
+
+from sentiment_lab.models.runner import Runner
+from sentiment_lab.text.batching import Rows
+from sentiment_lab.text.tokens import Tokens
+
+Minibatch = tuple[list[Tensor], Tensor]  # the network's inputs, and the labels
+
+
+@dataclass(frozen=True)
+class EncodedSplit:
+    tokens: Tokens
+    labels: NDArray[np.int64]
+    folds: Rows | None = None  # which table of ratios each text reads
+
+
+class Loader:
+    """Batches cut from arrays in memory, which is quicker than any worker process."""
+
+    def __init__(self, examples: EncodedSplit, runner: Runner, plan: Callable[[], list[Rows]]):
+        self.examples, self.runner, self.plan = examples, runner, plan
+        self.batches = len(plan())
+
+    def __len__(self) -> int:
+        return self.batches
+
+    def __iter__(self) -> Iterator[Minibatch]:
+        tokens, labels, folds = self.examples.tokens, self.examples.labels, self.examples.folds
+        for rows in self.plan():
+            inputs = self.runner.inputs(tokens, rows, None if folds is None else folds[rows])
+            yield inputs, torch.from_numpy(labels[rows])
+
+
+class SentimentData(LightningDataModule):
+    def __init__(
+        self, train: EncodedSplit, val: EncodedSplit, runner: Runner, batch_size: int, seed: int
+    ) -> None:
+        super().__init__()
+        self.train, self.val, self.runner = train, val, runner
+        self.val_batches = runner.scoring_batches(val.tokens)
+        self.batch_size, self.seed = batch_size, seed
+
+    def train_dataloader(self) -> Loader:
+        return Loader(self.train, self.runner, self._epoch_batches)
+
+    def val_dataloader(self) -> Loader:
+        """Every process scores all rows, so none is counted twice or left out."""
+        return Loader(self.val, self.runner, lambda: self.val_batches)
+
+    def _epoch_batches(self) -> list[Rows]:
+        """The order follows from the seed and the epoch alone, so a resumed run repeats it."""
+        assert self.trainer is not None
+        random = np.random.default_rng([self.seed, self.trainer.current_epoch])
+        batches = self.runner.batcher.shuffled(self.train.tokens, self.batch_size, random)
+        processes = self.trainer.world_size
+        steps = -(-len(batches) // processes)  # equal for all processes, or they would hang
+        own = range(self.trainer.global_rank, steps * processes, processes)
+        return [batches[position % len(batches)] for position in own]

@@ -1,0 +1,129 @@
+"""The one LightningModule: any network that maps token ids and lengths to logits."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from pytorch_lightning import LightningModule
+from pytorch_lightning.callbacks import Timer
+from torch import Tensor, nn
+from torch.nn import functional as F
+from torchmetrics.classification import MulticlassConfusionMatrix
+
+from sentiment_lab.errors import UserError
+from sentiment_lab.scoring.metrics import metrics_from_confusion
+from sentiment_lab.text.vocabulary import PADDING, UNKNOWN
+from sentiment_lab.training.lightning.datamodule import Minibatch
+from sentiment_lab.training.lightning.optimizers import Optimizer
+
+
+class SentimentModule(LightningModule):
+    class_weights: Tensor
+
+    def __init__(
+        self,
+        network: nn.Module,
+        optimizer: Optimizer,
+        class_weights: Tensor,
+        word_dropout: float,
+        seed: int,
+    ) -> None:
+        super().__init__()
+        self.network, self.optimizer = network, optimizer
+        self.word_dropout, self.seed = word_dropout, seed
+        self.register_buffer("class_weights", class_weights)
+        self.confusion = MulticlassConfusionMatrix(
+            len(class_weights), validate_args=False, sync_on_compute=False
+        )
+        # Plain lists: a call to `self.log` in every step would double a small model's step time.
+        self.losses: dict[str, list[tuple[Tensor, int]]] = {"train": [], "val": []}
+
+    def setup(self, stage: str) -> None:
+        # NCCL cannot add up sparse gradients across GPUs, and other accelerators may lack them.
+        device, alone = self.trainer.strategy.root_device.type, self.trainer.world_size == 1
+        possible = device == "cpu" or (device == "cuda" and alone)
+        for layer in self.network.modules():
+            if isinstance(layer, nn.Embedding):
+                layer.sparse = self.optimizer.lazy and possible
+
+    def configure_optimizers(self) -> Any:
+        optimizer = self.optimizer.build(p for p in self.parameters() if p.requires_grad)
+        steps = self.trainer.estimated_stepping_batches
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimizer, lambda step: self.optimizer.rate_factor(self._progress(step, steps))
+        )
+        return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+
+    def _progress(self, step: int, steps: float) -> float | None:
+        """Towards whichever end is nearer: the last step, or that of trainer.max_time."""
+        shares = [(step + 0.5) / steps] if np.isfinite(steps) else []
+        for timer in vars(self.trainer)["callbacks"]:
+            if isinstance(timer, Timer) and (left := timer.time_remaining()) is not None:
+                spent = timer.time_elapsed()
+                shares.append(self.trainer.strategy.broadcast(spent / max(spent + left, 1e-9)))
+        return max(shares, default=None)
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: torch.optim.Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        """As Lightning's own, which fails on sparse gradients."""
+        if not gradient_clip_val:
+            return
+        grads = []
+        for parameter in self.parameters():
+            if (grad := parameter.grad) is not None:
+                parameter.grad = grad = grad.coalesce() if grad.is_sparse else grad
+                grads.append(grad.values() if grad.is_sparse else grad)
+        shrink = (gradient_clip_val / nn.utils.get_total_norm(grads)).clamp(max=1)
+        for grad in grads:
+            if gradient_clip_algorithm == "value":
+                grad.clamp_(-gradient_clip_val, gradient_clip_val)
+            else:
+                grad.mul_(shrink)
+
+    def on_train_epoch_start(self) -> None:
+        # Checkpoints hold no random state, so dropout follows from the seed and the epoch.
+        entropy = np.random.SeedSequence([self.seed, self.current_epoch, self.global_rank])
+        torch.manual_seed(int(entropy.generate_state(1)[0]))
+        self.losses["train"].clear()
+
+    def training_step(self, batch: Minibatch) -> Tensor:
+        (ids, lengths, *ratios), labels = batch
+        if self.word_dropout:
+            dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
+            ids = ids.masked_fill(dropped & (ids != PADDING), UNKNOWN)
+            ratios = [part * ~dropped[..., None] for part in ratios]
+        logits = self.network(ids, lengths, *ratios)
+        losses = F.cross_entropy(logits, labels, self.class_weights, reduction="none")
+        self.losses["train"].append((losses.detach().sum(), len(labels)))
+        return losses.mean()
+
+    def on_validation_epoch_start(self) -> None:
+        self.confusion.reset()
+        self.losses["val"].clear()
+
+    def validation_step(self, batch: Minibatch) -> None:
+        inputs, labels = batch
+        logits = self.network(*inputs)
+        self.losses["val"].append((F.cross_entropy(logits, labels, reduction="sum"), len(labels)))
+        self.confusion.update(logits.argmax(dim=1), labels)
+
+    def on_validation_epoch_end(self) -> None:
+        if self.trainer.sanity_checking:
+            return
+        scores = {f"{split}_loss": self._mean_loss(split) for split in self.losses}
+        metrics = metrics_from_confusion(self.confusion.compute().numpy(force=True))
+        self.log_dict(scores | {f"val_{name}": float(value) for name, value in metrics.items()})
+
+    def _mean_loss(self, split: str) -> float:
+        sums, rows = zip(*self.losses[split], strict=True)
+        loss = float(torch.stack(sums).float().sum()) / sum(rows)
+        if not np.isfinite(loss):
+            raise UserError(
+                f"The loss became {'NaN' if np.isnan(loss) else 'infinite'} in epoch "
+                f"{self.current_epoch + 1}. Lower optimizer.lr, or set trainer.gradient_clip_val=1."
+            )
+        return loss
