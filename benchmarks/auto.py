@@ -26,7 +26,7 @@ def as_file(name: str, folder: Path) -> Path:
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerow(["text", "label"])
         for split in (corpus.train, corpus.val, corpus.test):
-            names = (corpus.labels[label] for label in split.labels)
+            names = (corpus.labels[label] for label in split.targets)
             csv.writer(file).writerows(zip(split.texts, names, strict=True))
     return path
 
@@ -34,7 +34,7 @@ def as_file(name: str, folder: Path) -> Path:
 def autotuned(data: str, folder: Path, minutes: float, threads: int, buckets: int) -> list[int]:
     corpus = load(data)
     train, val = (
-        write_lines(folder / name, split.texts, split.labels.tolist())
+        write_lines(folder / name, split.texts, split.targets.tolist())
         for name, split in (("train.txt", corpus.train), ("val.txt", corpus.val))
     )
     model = fasttext.train_supervised(
@@ -55,7 +55,7 @@ def compare(name: str, folder: Path, minutes: float, threads: int, buckets: int)
     with ProcessPoolExecutor(1) as pool:  # autotune holds on to many gigabytes until it exits
         labelled = pool.submit(autotuned, data, folder, minutes, threads, buckets)
         ours = run(*OURS, "experiment=auto", *words, OMP_NUM_THREADS=str(threads))
-        theirs = np.equal(labelled.result(), corpus.test.labels)
+        theirs = np.equal(labelled.result(), corpus.test.targets)
     chosen = Path(ours.output.splitlines()[-1])
     records = {each: Record.read(each) for each in find_runs(chosen.parent)}
     metric = records[chosen].metric
@@ -66,7 +66,7 @@ def compare(name: str, folder: Path, minutes: float, threads: int, buckets: int)
     default = max(defaults, key=lambda each: records[each].metrics["val"][metric])
     auto, single = (
         sentiment_lab.load(each).probabilities(corpus.test.texts).argmax(axis=1)
-        == corpus.test.labels
+        == corpus.test.targets
         for each in (chosen, default)
     )
     return [

@@ -15,7 +15,7 @@ def write_reviews(path: Path, rows: int) -> None:
     """Distinct reviews: the start of one real sentence, the end of another, and a rare name."""
     train, chance = Dataset("rotten_tomatoes").load().train, random.Random(0)
     by_label = [[], []]
-    for text, label in zip(train.texts, train.labels, strict=True):
+    for text, label in zip(train.texts, train.targets, strict=True):
         by_label[label].append(text.split())
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)

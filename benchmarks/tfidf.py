@@ -28,10 +28,10 @@ def baseline(corpus: Corpus) -> float:
     train = weigh.fit_transform(corpus.train.texts)
     val, test = weigh.transform(corpus.val.texts), weigh.transform(corpus.test.texts)
     fitted = (
-        LogisticRegression(C=C, max_iter=300).fit(train, corpus.train.labels) for C in (1, 10, 100)
+        LogisticRegression(C=C, max_iter=300).fit(train, corpus.train.targets) for C in (1, 10, 100)
     )
-    return max(fitted, key=lambda each: each.score(val, corpus.val.labels)).score(
-        test, corpus.test.labels
+    return max(fitted, key=lambda each: each.score(val, corpus.val.targets)).score(
+        test, corpus.test.targets
     )
 
 

@@ -53,7 +53,7 @@ class Bench:
     def rows_file(self) -> Path:
         rows = {}
         for name, split in (("train", self.corpus.train), ("test", self.corpus.test)):
-            rows |= {name: split.texts, f"{name}_labels": split.labels.tolist()}
+            rows |= {name: split.texts, f"{name}_labels": split.targets.tolist()}
         (self.scratch / "rows.json").write_text(json.dumps(rows))
         return self.scratch / "rows.json"
 

@@ -14,6 +14,7 @@ seed: 0  # initial weights and batch order; dataset.split_seed moves the split
 output_dir: outputs
 metric: accuracy  # ranks epochs and runs
 score_test: true
+refit: false  # true fits again on all labelled rows once the scores are taken, and saves that model
 threshold: null  # with two classes, the probability from which a text is positive
 
 # A run keeps only those of these keys that its learner uses.

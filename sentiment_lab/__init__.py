@@ -29,7 +29,7 @@ def train(
     from sentiment_lab.errors import UserError
     from sentiment_lab.experiment.execution import records, start
     from sentiment_lab.experiment.plan import make_plan
-    from sentiment_lab.experiment.search.trials import winner
+    from sentiment_lab.experiment.winner import winner
 
     words = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
     sweep = sweep or "-m" in words

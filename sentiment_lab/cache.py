@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import zipfile
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -19,6 +21,7 @@ Value = TypeVar("Value")
 
 # Raise this when a change to the code changes what an entry holds.
 _VERSION = 1
+_on_disk = ContextVar("on_disk", default=True)
 
 
 def cache_folder() -> Path:
@@ -53,8 +56,20 @@ def digest_file(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:20]
 
 
+@contextmanager
+def in_memory() -> Iterator[None]:
+    """Within this, `cached` neither reads nor writes a file."""
+    token = _on_disk.set(False)
+    try:
+        yield
+    finally:
+        _on_disk.reset(token)
+
+
 def cached(kind: str, key: Any, build: Callable[[], Arrays]) -> Arrays:
     """Return the arrays stored under `key`, building them if they are missing or damaged."""
+    if not _on_disk.get():
+        return build()
     from filelock import FileLock
 
     entry = cache_folder() / kind / f"{digest([_VERSION, key])}.npz"

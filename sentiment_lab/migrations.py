@@ -1,5 +1,12 @@
 """Bringing what an earlier release stored up to today's format."""
 
+from pathlib import Path
+from typing import Any
+
+from sentiment_lab.errors import UserError
+
+FORMAT = 2  # of records, plans and models alike
+
 # The classes that stored configs and plans, and YAML files copied from conf/, may name.
 _RENAMED = {
     "models.recurrent.GRU": "models.gru.GRU",
@@ -23,3 +30,14 @@ def current_path(target: str) -> str:
     """Where the class that a `_target_` names is today."""
     moved = target.startswith(_PACKAGE) and _RENAMED.get(target.removeprefix(_PACKAGE))
     return _PACKAGE + moved if moved else target
+
+
+def format_of(stored: dict[str, Any], path: Path) -> int:
+    """The format of a stored record, plan or manifest, unless it is newer than this release."""
+    found: int = stored.get("format", 1)  # the first plans had no number
+    if found > FORMAT:
+        raise UserError(
+            f"{path} has format {found}, and this version reads up to {FORMAT}. "
+            "Upgrade sentiment_lab."
+        )
+    return found

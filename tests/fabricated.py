@@ -30,10 +30,10 @@ def answers(split, skill, random, classes=2):
     """Predictions whose errors partly follow the example and partly the draw."""
     shape = (len(split), classes)
     shared = np.random.default_rng(int(split.ids[0]) + 1).normal(size=shape)
-    logits = skill * np.eye(classes)[split.labels] + 0.8 * shared + 0.6 * random.normal(size=shape)
+    logits = skill * np.eye(classes)[split.targets] + 0.8 * shared + 0.6 * random.normal(size=shape)
     odds = np.exp(max(skill, 0.1) * logits)
     probabilities = (odds / odds.sum(1, keepdims=True)).astype(np.float32)
-    return Predictions(split.ids, split.labels, decide(probabilities), probabilities)
+    return Predictions(split.ids, split.targets, decide(probabilities), probabilities)
 
 
 def make_run(

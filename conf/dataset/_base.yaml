@@ -18,10 +18,11 @@ label_map: null  # such as {1:negative,2:negative,3:null,4:positive,5:positive}
 positive_label: null
 
 # How to draw the splits that are not supplied.
-val_share: 0.1
-test_share: 0.1
+val_share: null  # null is a tenth
+test_share: null
 split_seed: 0
 resplit: false  # pool the supplied splits and draw all of them anew
+cross_validate: null  # null: if the rows are few, and no split is supplied or sized
 folds: null
 fold: 0
 limit: null  # a stratified sample of that many training rows

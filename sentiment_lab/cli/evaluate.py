@@ -30,10 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from sentiment_lab.inference.evaluation import evaluate
+    from sentiment_lab.inference.labelled import read_labelled
 
     label, label_map = arguments.label_column, _parse_map(arguments.label_map)
     model, options = load_model(arguments), reading_options(arguments, label)
-    scores = evaluate(model, arguments.input, options, arguments.text_column, label, label_map)
+    rows = read_labelled(model, arguments.input, options, arguments.text_column, label, label_map)
+    scores = evaluate(model, rows)
     if arguments.format == "json":
         print(json.dumps(scores, indent=2))
     else:

@@ -9,7 +9,7 @@ from sentiment_lab.cli.scores import print_scores
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.execution import REPORT_FILE, shown
 from sentiment_lab.experiment.plan import Plan
-from sentiment_lab.experiment.search.trials import winner
+from sentiment_lab.experiment.winner import winner
 from sentiment_lab.runs.record import ENSEMBLE
 from sentiment_lab.terminal import plain, say
 

@@ -43,7 +43,6 @@ def run(arguments: argparse.Namespace) -> None:
     from sentiment_lab.inference import inputs
     from sentiment_lab.inference.labelling import Labelling
     from sentiment_lab.inference.outputs import WRITERS
-    from sentiment_lab.inference.schema import InputSchema
 
     if arguments.texts and arguments.input:
         raise UserError("Both texts and --input were given. Leave one of them out.")
@@ -51,9 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
         _check_output(arguments, list(WRITERS))
     model, options = load_model(arguments), reading_options(arguments)
     if arguments.input:
-        source = inputs.from_file(
-            arguments.input, options, arguments.text_column, InputSchema.of(model)
-        )
+        source = inputs.from_file(arguments.input, options, arguments.text_column, model.schema)
     elif arguments.texts:
         if os.path.isfile(arguments.texts[0]):  # noqa: PTH113 (Path raises on a long text)
             say(f"To label what is in that file, and not its name: --input {arguments.texts[0]}")

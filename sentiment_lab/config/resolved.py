@@ -26,9 +26,10 @@ class RunSettings:
 
     seed: Seed
     output_dir: str
-    metric: Metric
+    metric: Metric | None
     score_test: bool
     threshold: Share | None
+    refit: bool = False
 
 
 def read_config(path: Path) -> Config:

@@ -1,5 +1,6 @@
 """From batches of rows to labelled examples, accounting for every row that is left out."""
 
+import shlex
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -130,3 +131,29 @@ def _not_classes(column: str, values: int) -> UserError:
         f"id or a measurement. The limit is {limits.MAX_CLASSES:,} classes, each with several "
         "rows. Choose another with dataset.label_column, or merge them with dataset.label_map."
     )
+
+
+def check_classes(examples: LabelledRows, train: Ints, column: str) -> None:
+    """Refuse classes that cannot be both learned, from the `train` rows, and scored."""
+    rows, classes = examples.rows, examples.classes
+    if len(classes) < 2:
+        raise UserError(
+            f"Every row has the label '{classes[0]}' (column '{column}'), and a classifier needs "
+            "two classes. Check dataset.label_column and dataset.label_map."
+        )
+    counts = np.bincount(rows.targets)
+    trained = np.bincount(rows.targets[train], minlength=len(classes))
+    stray = np.flatnonzero((counts == 1) | (trained == 0))[:10]
+    faults = [
+        f"The label '{classes[label]}' of column '{column}' "
+        f"{'has only one row' if counts[label] == 1 else 'has no row in train'} "
+        f"(see {rows.origin(rows.ids[np.argmax(rows.targets == label)])})."
+        for label in stray
+    ]
+    if faults:
+        entries = ",".join(f"{classes[label]}:null" for label in stray)
+        raise UserError(
+            "\n".join(faults) + "\nSuch a label cannot be both learned and scored. Correct it, or "
+            f"drop it with {shlex.quote(f'dataset.label_map={{{entries}}}')}; if you have a "
+            "label_map already, add to that one."
+        )

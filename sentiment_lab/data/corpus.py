@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.cache import digest, digest_texts
-from sentiment_lab.data.duplicates import near_keys, occurs_in
+from sentiment_lab.data.duplicates import copy_keys, occurs_in
+from sentiment_lab.data.schema import InputSchema
 
 
 def _no_rows() -> NDArray[np.int64]:
@@ -18,16 +20,16 @@ def _no_rows() -> NDArray[np.int64]:
 @dataclass(frozen=True)
 class Split:
     texts: list[str]
-    labels: NDArray[np.int64]  # positions in the corpus's label names
+    targets: NDArray[Any]  # a position among the label names, or a row of shares of them
     ids: NDArray[np.int64]  # one per row of the source, whichever split it falls in
     origin: Callable[[int], str]  # from an id to the row's place, such as "reviews.csv:17"
-    # Equal for near-equal texts; computed unless given.
+    # Equal for copies and near-copies; computed unless given.
     keys: NDArray[np.int64] = field(default_factory=_no_rows, repr=False)
     groups: NDArray[np.int64] | None = field(default=None, repr=False)  # by dataset.group_column
 
     def __post_init__(self) -> None:
         if len(self.keys) != len(self.texts):
-            object.__setattr__(self, "keys", near_keys(self.texts))
+            object.__setattr__(self, "keys", copy_keys(self.texts))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -35,12 +37,14 @@ class Split:
     def take(self, rows: NDArray[np.int64]) -> "Split":
         texts = list(map(self.texts.__getitem__, rows.tolist()))
         groups = None if self.groups is None else self.groups[rows]
-        return Split(texts, self.labels[rows], self.ids[rows], self.origin, self.keys[rows], groups)
+        return Split(
+            texts, self.targets[rows], self.ids[rows], self.origin, self.keys[rows], groups
+        )
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal only for the same texts with the same labels in the same order."""
-        return digest([digest_texts(self.texts), self.labels.tolist()])
+        return digest([digest_texts(self.texts), self.targets.tolist()])
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,14 @@ class Corpus:
     val: Split
     test: Split
     unlabelled: Callable[[], list[str]] = list  # read only if a learner asks
-    columns: dict[str, str] = field(default_factory=dict)  # "text", "label" and "group"
+    schema: InputSchema = field(default_factory=InputSchema)
     drawn: tuple[str, ...] = ()  # the splits that were not supplied
     # The ids of the rows that were read and are in no split.
     skipped: dict[str, NDArray[np.int64]] = field(default_factory=dict)  # by reason
     val_seen: NDArray[np.int64] = field(default_factory=_no_rows)  # they also occur in train
     beyond_limit: int = 0  # how many training rows dataset.limit left out
+    # If it is cross-validated, the fold of each row of `train`; `val` and `test` are then empty.
+    folds: NDArray[np.int64] | None = None
 
     @cached_property
     def test_seen(self) -> NDArray[np.bool_]:

@@ -1,64 +1,40 @@
 """The `dataset.*` settings, and the way from them to a corpus."""
 
-import shlex
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
-from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from sentiment_lab.data import splits
-from sentiment_lab.data.builtin import BUILTINS
-from sentiment_lab.data.collector import Collector, Ints, LabelledRows, Roles
-from sentiment_lab.data.corpus import Corpus
-from sentiment_lab.data.duplicates import near_keys, occurs_in
-from sentiment_lab.data.partition import SIDES, TEST, TRAIN, VAL, draw_missing
-from sentiment_lab.data.readers import folders
-from sentiment_lab.data.readers.batch import Batch, Options, as_text
-from sentiment_lab.data.readers.columns import Columns
-from sentiment_lab.data.readers.decoding import check_encoding, read_blocks
-from sentiment_lab.data.readers.formats import TABLE_READERS, suffix_of
-from sentiment_lab.data.readers.tables import check_exists
+from sentiment_lab.data.collector import Ints, check_classes
+from sentiment_lab.data.corpus import Corpus, Split
+from sentiment_lab.data.duplicates import has_copy_among, occurs_in, text_hashes
+from sentiment_lab.data.partition import TEST, TRAIN, VAL, draw_folds, draw_missing
+from sentiment_lab.data.source import Contents, Source
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, Seed, Share
 
-Name = Literal["rotten_tomatoes", "imdb", "sst5", "tweets", "hotel_zh", "booking_zh", "file"]
-Label = str | bool  # YAML and the command line read a bare true as a boolean
-_WITHOUT_IT = "To train without this split, set dataset.path to the training file alone."
+FOLDS = 5  # of a corpus that is cross-validated
+
+_USUAL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Dataset:
-    name: Name = "file"
-    path: str | None = None
-    val_path: str | None = None
-    test_path: str | None = None
-    unlabelled_path: str | None = None
+class Splitting:
+    """How to draw the splits that were not supplied."""
 
-    encoding: str = "utf-8"
-    delimiter: str | None = None
-    header: bool | None = None
-    sheet: str | None = None
-
-    text_column: str | list[str] | None = None
-    label_column: str | None = None
-    group_column: str | None = None
-    label_map: dict[Label, Label | None] | None = None
-    positive_label: Label | None = None
-
-    val_share: Share = 0.1
-    test_share: Share = 0.1
+    val_share: Share | None = None
+    test_share: Share | None = None
     split_seed: Seed = 0
     resplit: bool = False
+    cross_validate: bool | None = None
     folds: Count | None = None
     fold: Natural = 0
     limit: Count | None = None
 
     def __post_init__(self) -> None:
-        check_encoding(self._options)
         if self.folds == 1:
             raise UserError("dataset.folds=1 leaves nothing to train on. Use 2 or more.")
         if self.fold and not self.folds:
@@ -68,37 +44,24 @@ class Dataset:
                 f"dataset.fold={self.fold} is out of range: with dataset.folds={self.folds} "
                 f"it runs from 0 to {self.folds - 1}."
             )
-        if self.val_share + self._test_share >= 1:
+        if self._val_share + self._test_share >= 1:
             raise UserError(
-                f"Validation ({self.val_share:g}) and test ({self._test_share:g}) leave no rows to "
-                "train on. Lower dataset.val_share or dataset.test_share."
-            )
-        if not self.path and self.name in ("file", "booking_zh"):
-            BUILTINS[self.name].locate()  # says what to set
-        for path in filter(None, (self.path, self.val_path, self.test_path, self.unlabelled_path)):
-            check_exists(Path(path))
-        # A table's lines would bring labels along, and hide the held-out texts among them.
-        if (extra := self.unlabelled_path) and (
-            Path(extra).is_dir() or suffix_of(Path(extra)) in TABLE_READERS
-        ):
-            raise UserError(
-                f"'{extra}' is not plain text. Set dataset.unlabelled_path to a .txt file with "
-                "one text to a line, and nothing else."
+                f"Validation ({self._val_share:g}) and test ({self._test_share:g}) leave no rows "
+                "to train on. Lower dataset.val_share or dataset.test_share."
             )
 
-    def load(self) -> Corpus:
-        root = self._root()
-        parts = self._parts(root)
-        examples, supplied, roles = self._read(parts, root)
-        if self.resplit:
-            supplied[:] = TRAIN
-        shares = {"val": self.val_share, "test": self.test_share}
+    def split(self, contents: Contents) -> Corpus:
+        examples = contents.labelled
+        supplied = np.full_like(contents.supplied, TRAIN) if self.resplit else contents.supplied
+        if self._cross_validates(supplied):
+            return self._in_folds(contents)
+        shares = {"val": self._val_share, "test": self.test_share or _USUAL_SHARE}
         side, drawn = draw_missing(
             examples, supplied, shares, self.split_seed, self.folds, self.fold
         )
         rows = examples.rows
         train, val, test = (np.flatnonzero(side == one) for one in (TRAIN, VAL, TEST))
-        _check_classes(examples, train, roles.label)
+        check_classes(examples, train, contents.schema.label)
         # Validation shares no text with train, nor with test unless both came that way.
         seen = occurs_in(rows.keys[val], rows.keys[side != VAL if drawn else train])
         if seen.all():
@@ -106,104 +69,55 @@ class Dataset:
                 "Every validation row also occurs in train, so none can judge a model. "
                 "Supply other rows, or draw new splits with dataset.resplit=true."
             )
-        held_out = rows.keys[side != TRAIN]
-        chosen = train[self._sample(rows.labels[train], len(examples.classes))]
-        columns = {"text": " + ".join(roles.text), "label": roles.label, "group": roles.group}
+        held_out = rows.take(np.flatnonzero(side != TRAIN))
+        chosen = train[self._sample(rows.targets[train], len(examples.classes))]
         return Corpus(
-            name=as_text(root.name) if self.name == "file" else self.name,
+            name=contents.name,
             labels=examples.classes,
             train=rows.take(chosen),
             val=rows.take(val[~seen]),
             test=rows.take(test),
-            unlabelled=partial(self._unlabelled, parts["train"], held_out),
-            columns={role: name for role, name in columns.items() if name},
+            unlabelled=partial(_without_copies, contents.unlabelled, held_out),
+            schema=contents.schema,
             drawn=drawn,
             skipped=examples.skipped,
             val_seen=rows.ids[val[seen]],
             beyond_limit=len(train) - len(chosen),
         )
 
-    def stamp(self) -> tuple[str, int]:
-        """A value that changes with the settings or the files, valid within this process."""
-        paths = [path for part in self._parts(self._root()).values() for path in part]
-        return repr(self), sum(hash(state) for path in paths for state in folders.file_states(path))
+    def _cross_validates(self, supplied: Ints) -> bool:
+        if self.cross_validate and (supplied != TRAIN).any():
+            raise UserError(
+                "dataset.cross_validate=true would pass over the supplied splits. "
+                "To pool them, add dataset.resplit=true."
+            )
+        return bool(self.cross_validate)
+
+    def _in_folds(self, contents: Contents) -> Corpus:
+        """Every row trains, and is in one fold."""
+        examples, rows = contents.labelled, contents.labelled.rows
+        check_classes(examples, np.arange(len(rows)), contents.schema.label)
+        nothing = rows.take(np.empty(0, np.int64))
+        return Corpus(
+            name=contents.name,
+            labels=examples.classes,
+            train=rows,
+            val=nothing,
+            test=nothing,
+            unlabelled=partial(_without_copies, contents.unlabelled, rows),
+            schema=contents.schema,
+            drawn=("val", "test"),
+            skipped=examples.skipped,
+            folds=draw_folds(examples, FOLDS, self.split_seed),
+        )
 
     @property
-    def _text_columns(self) -> list[str]:
-        return [self.text_column] if isinstance(self.text_column, str) else self.text_column or []
-
-    @property
-    def _options(self) -> Options:
-        wanted = filter(None, (*self._text_columns, self.label_column, self.group_column))
-        return Options(self.encoding, self.delimiter, self.header, self.sheet, tuple(wanted))
+    def _val_share(self) -> float:
+        return self.val_share or _USUAL_SHARE
 
     @property
     def _test_share(self) -> float:
-        return 1 / self.folds if self.folds else self.test_share
-
-    def _root(self) -> Path:
-        return Path(self.path).absolute() if self.path else BUILTINS[self.name].locate()
-
-    def _parts(self, root: Path) -> dict[str, list[Path]]:
-        given = {"val": self.val_path, "test": self.test_path}
-        return folders.find_splits(root) | {
-            split: [Path(path).absolute()] for split, path in given.items() if path
-        }
-
-    def _read(self, parts: dict[str, list[Path]], root: Path) -> tuple[LabelledRows, Ints, Roles]:
-        """All usable rows, the split that each was supplied in, and train's columns."""
-        source, collector = BUILTINS[self.name], Collector()
-        roles: dict[str, Roles] = {}
-        sizes = []
-        for split, paths in parts.items():
-            base = root if paths[0].is_relative_to(root) else paths[0].parent
-            read: Iterable[Batch] = filter(None, folders.read_parts(paths, self._options, base))
-            batches = list(filter(None, map(source.adapt, read) if source.adapt else read))
-            if not batches:
-                raise UserError(f"{paths[0]} holds no rows. Check that it is the right one.")
-            columns = Columns(batches, str(paths[0]), self._options)
-            try:
-                roles[split] = self._choose(columns, paths[0], roles.get("train"))
-            except UserError as error:
-                raise UserError(f"{error} {_WITHOUT_IT}" if roles else str(error)) from None
-            sizes.append(sum(map(len, batches)))
-            batches.reverse()
-            while batches:
-                collector.add(batches.pop(), roles[split])
-        mapping = {as_text(old): as_text(new) for old, new in (self.label_map or {}).items()}
-        examples = collector.finish(mapping, source.class_names, as_text(self.positive_label))
-        supplied = np.repeat([SIDES[split] for split in parts], sizes)[examples.rows.ids]
-        for split, paths in parts.items():
-            if SIDES[split] not in supplied:
-                raise UserError(f"No row of {paths[0]} has a text and a label. {_WITHOUT_IT}")
-        return examples, supplied, roles["train"]
-
-    def _unlabelled(self, train: list[Path], held_out: Ints) -> list[str]:
-        texts = folders.read_unlabelled(train, self._options)
-        if self.unlabelled_path:
-            for block in read_blocks(Path(self.unlabelled_path), self._options):
-                texts += filter(None, map(str.strip, block.decode().split("\n")))
-        return list(compress(texts, ~occurs_in(near_keys(texts), held_out)))
-
-    def _choose(self, columns: Columns, path: Path, train: Roles | None) -> Roles:
-        """The columns to use. Validation and test follow train where they can."""
-        text, label, group = self._text_columns, self.label_column, self.group_column
-        if train and all(name in columns.cells for name in (*train.text, train.label)):
-            numbered = train.label.isdecimal()  # without a header, their order may differ
-            text, label = (text, label) if numbered else (train.text, train.label)
-        if group:
-            group = columns.lookup(group) if train else columns.named(group, "group_column")
-        elif path.is_dir() and {"file", "film"} <= columns.cells.keys():
-            group = "film"
-        label = label and columns.label(label)
-        text = columns.text(text, taken=[name for name in (label, group) if name])
-        label = columns.label(label, taken=[*text, group or ""])
-        if label in text:
-            raise UserError(
-                f"The column '{label}' cannot be both text and label. "
-                "Change dataset.text_column or dataset.label_column."
-            )
-        return Roles(text, label, group)
+        return 1 / self.folds if self.folds else self.test_share or _USUAL_SHARE
 
     def _sample(self, labels: Ints, classes: int) -> Ints | slice:
         if not self.limit:
@@ -215,26 +129,19 @@ class Dataset:
         return splits.sample(labels, self.limit, self.split_seed)
 
 
-def _check_classes(examples: LabelledRows, train: Ints, column: str) -> None:
-    rows, classes = examples.rows, examples.classes
-    if len(classes) < 2:
-        raise UserError(
-            f"Every row has the label '{classes[0]}' (column '{column}'), and a classifier needs "
-            "two classes. Check dataset.label_column and dataset.label_map."
-        )
-    counts = np.bincount(rows.labels)
-    trained = np.bincount(rows.labels[train], minlength=len(classes))
-    stray = np.flatnonzero((counts == 1) | (trained == 0))[:10]
-    faults = [
-        f"The label '{classes[label]}' of column '{column}' "
-        f"{'has only one row' if counts[label] == 1 else 'has no row in train'} "
-        f"(see {rows.origin(rows.ids[np.argmax(rows.labels == label)])})."
-        for label in stray
-    ]
-    if faults:
-        entries = ",".join(f"{classes[label]}:null" for label in stray)
-        raise UserError(
-            "\n".join(faults) + "\nSuch a label cannot be both learned and scored. Correct it, or "
-            f"drop it with {shlex.quote(f'dataset.label_map={{{entries}}}')}; if you have a "
-            "label_map already, add to that one."
-        )
+@dataclass(frozen=True)
+class Dataset(Splitting, Source):
+    """All the `dataset.*` settings."""
+
+    def __post_init__(self) -> None:
+        Splitting.__post_init__(self)
+        Source.__post_init__(self)
+
+    def load(self) -> Corpus:
+        """Read the files and split their rows."""
+        return self.split(self.read())
+
+
+def _without_copies(read: Callable[[], list[str]], held_out: Split) -> list[str]:
+    texts = read()
+    return list(compress(texts, ~has_copy_among(texts, text_hashes(held_out.texts))))

@@ -1,5 +1,6 @@
 """Telling which texts are the same but for case, spacing and punctuation."""
 
+import hashlib
 import string
 import unicodedata
 from collections.abc import Sequence
@@ -13,17 +14,28 @@ _ASCII_NOISE = bytes(code for code in range(128) if not chr(code).isalnum())
 _OTHER_NOISE = regex.compile(r"(?V1)[[\p{P}\p{Z}\p{Cc}\p{Cf}]--\p{ASCII}]+")
 
 
-def near_keys(texts: Sequence[str]) -> NDArray[np.int64]:
-    """A hash per text, equal for near-equal texts. Comparable only within one process."""
-    return np.fromiter(
-        (
-            # A text of nothing but punctuation, such as ":)", equals only itself.
-            hash((t if t.isascii() else _fold(t)).encode().translate(_LOWER, _ASCII_NOISE) or t)
-            for t in texts
-        ),
-        np.int64,
-        len(texts),
-    )
+def copy_keys(texts: Sequence[str]) -> NDArray[np.int64]:
+    """A number per text, equal for copies and near-copies. Comparable only within one call."""
+    return _hashes(texts)
+
+
+def text_hashes(texts: Sequence[str]) -> NDArray[np.int64]:
+    """What `has_copy_among` needs to know these texts again, in any process and release."""
+    return np.unique(_hashes(texts))
+
+
+def has_copy_among(texts: Sequence[str], hashes: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """For each text, whether it or a near-copy is among those that `text_hashes` was given."""
+    return occurs_in(_hashes(texts), hashes)
+
+
+def _hashes(texts: Sequence[str]) -> NDArray[np.int64]:
+    def bare(text: str) -> bytes:
+        folded = (text if text.isascii() else _fold(text)).encode().translate(_LOWER, _ASCII_NOISE)
+        return folded or text.encode()  # nothing but punctuation, such as ":)", equals only itself
+
+    digests = b"".join(hashlib.blake2b(bare(text), digest_size=8).digest() for text in texts)
+    return np.frombuffer(digests, "<i8").astype(np.int64)
 
 
 def exact_keys(texts: Sequence[str]) -> NDArray[np.int64]:

@@ -28,7 +28,7 @@ def draw_missing(
         return side, drawn
     wanted = {SIDES[split]: shares[split] * np.sum(side == TRAIN) for split in drawn}
     pool, units = _free_rows(examples, side)
-    labels = examples.rows.labels
+    labels = examples.rows.targets
     if folds:
         parts = splits.draw(units, labels[pool], [1] * folds, seed)
         if not np.bincount(parts, minlength=folds).all():
@@ -41,6 +41,15 @@ def draw_missing(
     if not np.bincount(side, minlength=len(SIDES)).all():
         raise _too_few(examples, "train, validation and test")
     return side, drawn
+
+
+def draw_folds(examples: LabelledRows, count: int, seed: int) -> Ints:
+    """Each row's fold, from 0. Copies and the rows of a group share one."""
+    rows = examples.rows
+    folds = splits.draw(splits.find_units(rows.keys, rows.groups), rows.targets, [1] * count, seed)
+    if not np.bincount(folds, minlength=count).all():
+        raise _too_few(examples, f"{count} folds")
+    return folds
 
 
 def _free_rows(examples: LabelledRows, side: Ints) -> tuple[Ints, Ints]:

@@ -17,7 +17,8 @@ from sentiment_lab.experiment.launchers import SCRATCH, Launcher
 from sentiment_lab.experiment.plan import Plan, records
 from sentiment_lab.experiment.recipes.steps import take_steps
 from sentiment_lab.experiment.run import run_job, unmasked_interrupts
-from sentiment_lab.experiment.search.trials import rounds, score_winner, winner
+from sentiment_lab.experiment.search.trials import rounds
+from sentiment_lab.experiment.winner import conclude, winner
 from sentiment_lab.registry import make_importable
 from sentiment_lab.runs.record import Record
 from sentiment_lab.terminal import say
@@ -59,8 +60,7 @@ def complete(plan: Plan, folder: Path, positions: Sequence[int]) -> None:
             more = take_steps(plan, plan.recipe, folder, began)
         for added in more:
             carry_out(launcher, plan, folder, added)
-        if plan.grows and plan.grows.score_test:
-            score_winner(plan, folder)
+        conclude(plan, folder)
     finally:
         gc.unfreeze()
     if plan.is_sweep and any(r and r.status == "finished" for r in records(plan, folder)):

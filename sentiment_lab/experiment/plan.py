@@ -14,6 +14,7 @@ from sentiment_lab.experiment.planner import Planner
 from sentiment_lab.experiment.recipes.recipe import Recipe, read_recipe
 from sentiment_lab.experiment.search.space import Search, read_search
 from sentiment_lab.files import read_json, write_json
+from sentiment_lab.migrations import FORMAT, format_of
 from sentiment_lab.runs.record import Record
 
 PLAN_FILE = "plan.json"
@@ -42,16 +43,18 @@ class Plan:
         return self.search or self.recipe
 
     def write(self, folder: Path) -> None:
-        write_json(folder / PLAN_FILE, asdict(self))
+        write_json(folder / PLAN_FILE, {"format": FORMAT, **asdict(self)})
 
     @classmethod
     def read(cls, folder: Path) -> "Plan":
         try:
             stored = with_current_paths(read_json(folder / PLAN_FILE))
+            format_of(stored, folder / PLAN_FILE)
+            stored.pop("format", None)
             jobs, search = [Job(**job) for job in stored["jobs"]], stored["search"]
             grows = {"search": search and Search(**search), "recipe": Recipe.of(stored["recipe"])}
             return cls(**stored | grows | {"jobs": jobs})
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, AttributeError, TypeError) as error:
             raise UserError(f"{folder / PLAN_FILE} is damaged. Start the command anew.") from error
 
     def new_folder(self) -> Path:

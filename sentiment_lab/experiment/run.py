@@ -106,7 +106,7 @@ def unmasked_interrupts() -> Iterator[None]:
 def _new_record(job: Job) -> Record:
     choices = job.config["choices"]
     return Record(
-        started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        started=datetime.now().astimezone().isoformat(timespec="milliseconds"),
         command=job.command,
         overrides=job.overrides,
         choices=choices,
@@ -116,6 +116,8 @@ def _new_record(job: Job) -> Record:
         metric=job.config["metric"],
         versions=versions(),
         git_commit=git_commit(),
+        tags=job.config.get("tags") or [],
+        notes=job.config.get("notes") or "",
     )
 
 
@@ -179,7 +181,9 @@ def _train(config: Config, corpus: Corpus, record: Record, context: Context) -> 
         if not np.isfinite(classifier.logits(corpus.val.texts[:1])).all():
             raise UserError(_NOT_FINITE)
         shutil.rmtree(context.folder / MODEL_FOLDER, ignore_errors=True)  # an interrupted run's
-        model = Model(classifier, corpus.labels, threshold=config["threshold"])
+        model = Model(
+            classifier, corpus.labels, threshold=config["threshold"], schema=corpus.schema
+        )
         model.save(context.folder / MODEL_FOLDER)
 
 
@@ -192,7 +196,7 @@ def _validate(config: Config, corpus: Corpus, record: Record, context: Context) 
     model, logits = _reload(context), context.held_out_logits
     if logits is None:
         logits = _timed_logits(model, corpus.val, record)
-    temperature = record.training["temperature"] = fit_temperature(logits, corpus.val.labels)
+    temperature = record.training["temperature"] = fit_temperature(logits, corpus.val.targets)
     answers = _answers(config, model, corpus.val, logits / temperature)
     record.parameters = model.classifier.parameters
     record.metrics = {"val": _scores(model, answers)}
@@ -235,7 +239,7 @@ def _answers(
     write_texts(Path(config["output_dir"]), split)
     probabilities = softmax(logits)
     predicted = decide(probabilities, model.threshold)
-    return Predictions(split.ids, split.labels, predicted, probabilities)
+    return Predictions(split.ids, split.targets, predicted, probabilities)
 
 
 def _scores(model: Model, part: Predictions, rows: Any = slice(None)) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from sentiment_lab.data import limits
 from sentiment_lab.data.readers.batch import Batch, Options, Places, as_text
 from sentiment_lab.data.readers.columns import Columns
 from sentiment_lab.data.readers.decoding import BLOCK, check_encoding
+from sentiment_lab.data.schema import InputSchema, usual
 from sentiment_lab.errors import UserError
-from sentiment_lab.inference.schema import InputSchema, usual
 from sentiment_lab.terminal import progress, say
 
 Kinds = set[Any]  # the Python or Arrow types of a column's values

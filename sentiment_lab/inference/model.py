@@ -1,7 +1,7 @@
 """A model as it ships: a classifier, its label names and its calibration."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NotRequired
 
@@ -11,15 +11,17 @@ from typing_extensions import TypedDict  # before Python 3.12, pydantic reads on
 
 from sentiment_lab.cache import digest_file
 from sentiment_lab.data.readers.batch import as_text
+from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import atomic, read_json, write_json
 from sentiment_lab.inference.explanation import Influence, weigh, word_spans
+from sentiment_lab.inference.upgrade import upgrade_manifest
+from sentiment_lab.migrations import FORMAT, format_of
 from sentiment_lab.models.classifier import Classifier
 from sentiment_lab.registry import find_kind, kind_of
 from sentiment_lab.scoring.metrics import decide
 from sentiment_lab.tasks.calibration import softmax
 
-FORMAT = 1
 MODEL_FOLDER = "model"
 MANIFEST_FILE = "manifest.json"
 
@@ -39,6 +41,7 @@ class Model:
     labels: tuple[str, ...]
     temperature: float = 1.0
     threshold: float | None = None
+    schema: InputSchema = field(default_factory=InputSchema)
     folder: Path | None = None  # where it was loaded from
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -81,6 +84,7 @@ class Model:
                 "labels": self.labels,
                 "temperature": self.temperature,
                 "threshold": self.threshold,
+                "schema": asdict(self.schema),
                 "classifier": {"kind": kind_of(type(self.classifier)), "settings": settings},
                 "checksums": {path.name: digest_file(path) for path in files},
             }
@@ -97,11 +101,8 @@ class Model:
     def load(cls, folder: Path, allow_code: Path | None = None) -> "Model":
         try:
             manifest = read_json(folder / MANIFEST_FILE)
-            if manifest["format"] > FORMAT:
-                raise UserError(
-                    f"The model in '{folder}' has format {manifest['format']}, and this version "
-                    f"reads up to {FORMAT}. Upgrade sentiment_lab."
-                )
+            if format_of(manifest, folder / MANIFEST_FILE) < FORMAT:
+                manifest = upgrade_manifest(manifest, folder)
             for name, checksum in manifest["checksums"].items():
                 if digest_file(folder / Path(name).name) != checksum:
                     raise ValueError(f"{name} has changed since it was saved")
@@ -111,6 +112,7 @@ class Model:
                 tuple(manifest["labels"]),
                 manifest["temperature"],
                 manifest["threshold"],
+                InputSchema(**manifest["schema"]),
                 folder,
             )
             # Parts that do not fit together should fail here, and not on some later text.

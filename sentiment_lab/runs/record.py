@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import read_json, write_json
+from sentiment_lab.migrations import FORMAT, format_of
 from sentiment_lab.scoring.metrics import Metric
 
-FORMAT = 1
 RECORD_FILE = "run.json"
 ENSEMBLE = "ensemble"  # the `model` of a run that combines others
 
@@ -17,6 +17,8 @@ Status = Literal["running", "finished", "failed", "interrupted", "pruned"]
 
 @dataclass
 class Record:
+    """The contents of a run's `run.json`. docs/runs.md describes each key."""
+
     format: int = FORMAT
     status: Status = "running"
     error: str | None = None
@@ -41,6 +43,17 @@ class Record:
     seconds: dict[str, float] = field(default_factory=dict)  # data, prepare, fit, save, score
     versions: dict[str, str] = field(default_factory=dict)
     git_commit: str | None = None
+    code: dict[str, str] = field(default_factory=dict)  # a hash of each of the user's own classes
+    tags: list[str] = field(default_factory=list)
+    notes: str = ""
+    device: str = "cpu"
+    folds: int = 0  # how many, if the run cross-validated by itself
+    refit: bool = False  # whether model/ was fitted on all labelled rows, after the scoring
+
+    @property
+    def title(self) -> str:
+        """The model's name for a reader, with the inputs that its own name does not show."""
+        return f"{self.model}+ratios" if self.settings.get("ratio_ngrams") else self.model
 
     def write(self, folder: Path) -> None:
         write_json(folder / RECORD_FILE, asdict(self))
@@ -50,13 +63,14 @@ class Record:
         path = folder / RECORD_FILE
         try:
             stored = read_json(path)
-            if stored["format"] > FORMAT:
-                raise UserError(
-                    f"{path} has format {stored['format']}, and this version reads up to "
-                    f"{FORMAT}. Upgrade sentiment_lab."
-                )
-            return cls(**{known.name: stored[known.name] for known in fields(cls)})
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            if not {"format", "status"} <= stored.keys():
+                raise ValueError("it is not a run's record")
+            format_of(stored, path)
+            # A field that came later than the record keeps its default.
+            return cls(
+                **{each.name: stored[each.name] for each in fields(cls) if each.name in stored}
+            )
+        except (OSError, ValueError, AttributeError, TypeError) as error:
             raise UserError(
                 f"{path} is damaged ({type(error).__name__}: {error}). "
                 "Restore it from a copy, or repeat the run."

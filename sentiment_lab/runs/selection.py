@@ -32,6 +32,14 @@ def best_run(folder: Path) -> Path:
     return best[0].folder
 
 
+def best_of(runs: list[Run]) -> Run:
+    """The one to ship, of finished runs that were scored on the same rows."""
+    closing = [run for run in runs if all(map(run.concludes, runs))]
+    if closing:
+        return closing[-1]
+    return max(runs, key=lambda run: run.record.metrics["val"][usual_metric(runs)])
+
+
 def _best(runs: list[Run]) -> Run:
     """Of runs that tie, that whose seeds do best on average, as the leaderboard has it."""
     metric = usual_metric(runs)

@@ -39,7 +39,7 @@ class EnsembleLearner:
     depends_on_seed: ClassVar[bool] = False
 
     def fit(self, data: TrainingData, context: Context) -> Ensemble:
-        runs, truth = list(map(Path, self.model.runs)), data.val.labels
+        runs, truth = list(map(Path, self.model.runs)), data.val.targets
         with context.stage("fit"):
             votes = np.stack([_votes(run, data) for run in runs], axis=2)
             class_weights = data.class_weights("balanced") ** _EVENING.get(context.metric, 0.0)

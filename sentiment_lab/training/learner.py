@@ -45,7 +45,7 @@ class TrainingData:
         return cls(corpus.labels, corpus.train, corpus.val, corpus.unlabelled)
 
     def class_weights(self, setting: ClassWeights) -> NDArray[np.float64]:
-        counts = np.bincount(self.train.labels, minlength=len(self.labels))
+        counts = np.bincount(self.train.targets, minlength=len(self.labels))
         return counts.mean() / counts if setting == "balanced" else np.ones(len(counts))
 
 

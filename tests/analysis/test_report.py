@@ -89,10 +89,10 @@ def test_the_page_in_a_browser(tmp_path):
 def test_flipped_labels_lead_the_suspects_whatever_a_poor_model_says(tmp_path):
     random = np.random.default_rng(0)
     flipped = random.random(len(TEST)) < 0.05
-    noisy = replace(TEST, labels=TEST.labels ^ flipped)
+    noisy = replace(TEST, targets=TEST.targets ^ flipped)
     for model, skill in (("cnn", 2), ("gru", 2), ("untrained", 0)):
         run = make_run(tmp_path, model, skill=skill, test=noisy)
-        on_test = replace(answers(TEST, skill, random), truth=noisy.labels)
+        on_test = replace(answers(TEST, skill, random), truth=noisy.targets)
         splits = {"val": answers(VAL, skill, random), "test": on_test}
         write_predictions(run, ("negative", "positive"), splits)
     suspects = study_of(tmp_path)[1].suspects()

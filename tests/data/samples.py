@@ -43,7 +43,7 @@ def rows_of(corpus):
     found = [
         (row, text, corpus.labels[label])
         for split in splits_of(corpus)
-        for row, text, label in zip(split.ids, split.texts, split.labels, strict=True)
+        for row, text, label in zip(split.ids, split.texts, split.targets, strict=True)
     ]
     return [(text, label) for _, text, label in sorted(found)]
 

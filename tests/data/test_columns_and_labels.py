@@ -2,6 +2,7 @@ import pytest
 from data.samples import ROWS, as_csv, load, rows_of, write
 
 from sentiment_lab.data import limits
+from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 
 COLUMNS = {
@@ -58,7 +59,7 @@ def labelled(labels):
     ],
 )
 def test_columns_are_found_by_names_and_contents(read, columns, text, label):
-    assert read(table(**columns)).columns == {"text": text, "label": label}
+    assert read(table(**columns)).schema == InputSchema([text], label)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +88,7 @@ def test_doubt_is_a_message_that_lists_the_columns(read, columns, message):
 
 def test_columns_are_named_loosely_or_by_number(read):
     content = table(Pros="prose", Cons="other prose", kind="bits")
-    assert read(content, text_column="cons ", label_column="3").columns["text"] == "Cons"
+    assert read(content, text_column="cons ", label_column="3").schema.text == ["Cons"]
     with pytest.raises(UserError, match=r"no column 'Con'.*Did you mean 'Cons'.*Pros .*kind"):
         read(content, text_column="Con")
     with pytest.raises(UserError, match="both text and label"):

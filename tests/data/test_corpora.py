@@ -9,7 +9,8 @@ import yaml
 from data.samples import ROWS, as_csv, rows_of, splits_of, write
 
 from sentiment_lab.data.builtin import BUILTINS
-from sentiment_lab.data.dataset import Dataset, Name
+from sentiment_lab.data.dataset import Dataset
+from sentiment_lab.data.source import Name
 from sentiment_lab.errors import UserError
 
 CONF = Path(__file__).parents[2] / "conf" / "dataset"

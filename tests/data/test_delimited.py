@@ -8,6 +8,7 @@ from data.samples import ROWS, as_csv, rows_of, skipped_places
 
 from sentiment_lab.data import limits
 from sentiment_lab.data.readers import decoding
+from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 
 CLEAN = as_csv()
@@ -127,7 +128,7 @@ def test_a_text_that_reads_like_a_name_is_no_header(read):
 
 def test_header_can_be_stated(read):
     content = as_csv(header=("2024", "2025"))
-    assert read(content, header=True).columns == {"text": "2024", "label": "2025"}
+    assert read(content, header=True).schema == InputSchema(["2024"], "2025")
 
 
 def test_words_for_nothing_are_text(read):

@@ -5,7 +5,7 @@ import pytest
 from data.samples import ROWS, as_csv, load, splits_of, write
 
 from sentiment_lab.data import splits
-from sentiment_lab.data.duplicates import near_keys
+from sentiment_lab.data.duplicates import copy_keys
 from sentiment_lab.errors import UserError
 
 SORTED = [(f"stay number {n}", "negative" if n < 800 else "positive") for n in range(1000)]
@@ -15,7 +15,7 @@ GROUPED = as_csv(
 
 
 def class_counts(corpus):
-    return [np.bincount(split.labels).tolist() for split in splits_of(corpus)]
+    return [np.bincount(split.targets).tolist() for split in splits_of(corpus)]
 
 
 def sides_of(corpus, describe):
@@ -36,11 +36,11 @@ def test_only_the_split_seed_moves_the_split(read):
     assert first.test.fingerprint == again.test.fingerprint != other.test.fingerprint
 
 
-def test_near_keys():
+def test_copy_keys():
     same = ["Très bien, merci!", "très  bien merci", "TRE\u0300S BIEN… «merci»", "ｔrès bien merci"]
     different = ["tres bien merci", "很好", "很好👍", "很好👎", ":)", ":(", "कम", "काम"]
-    assert len(set(near_keys(same))) == len(set(near_keys(["Good!", "“good”"]))) == 1
-    assert len(set(near_keys(same[:1] + different))) == 1 + len(different)
+    assert len(set(copy_keys(same))) == len(set(copy_keys(["Good!", "“good”"]))) == 1
+    assert len(set(copy_keys(same[:1] + different))) == 1 + len(different)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import sentiment_lab
-from sentiment_lab.inference import model
 from sentiment_lab.registry import _KINDS
 from sentiment_lab.runs import record
 from sentiment_lab.runs.history import read_history
@@ -35,7 +34,6 @@ def test_saved_runs_are_ranked():
     assert len(sentiment_lab.compare(HERE)) == len(RUNS)
 
 
-def test_the_current_format_has_a_saved_run_of_every_kind():
-    assert model.FORMAT == record.FORMAT
-    saved = "".join(p.read_text("utf-8") for p in HERE.glob(f"{model.FORMAT}/*/model/*.json"))
+def test_there_is_a_saved_run_of_every_kind():
+    saved = "".join(p.read_text("utf-8") for p in HERE.glob("*/*/model/*.json"))
     assert [kind for kind in _KINDS if f'"kind": "{kind}"' not in saved] == []

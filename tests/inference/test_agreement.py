@@ -53,7 +53,7 @@ def test_onnx_agrees_with_python(run, cli, tmp_path):
 
 def test_evaluate_gives_the_recorded_scores(run, cli, reviews_csv, tmp_path):
     corpus = Dataset(path=str(reviews_csv)).load()
-    labels = [corpus.labels[label] for label in corpus.test.labels]
+    labels = [corpus.labels[label] for label in corpus.test.targets]
     path = write_csv(tmp_path / "test.csv", zip(corpus.test.texts, labels, strict=True))
     found = json.loads(cli("evaluate", run, "--input", path, "--format", "json").out)
     assert found == json.loads((run / "run.json").read_text())["metrics"]["test"]

@@ -175,7 +175,7 @@ def test_naive_bayes_agrees_with_scikit_learn(trained, reviews_csv):
     corpus = Dataset(path=str(reviews_csv)).load()
     model = sentiment_lab.load(trained("model=naive_bayes", "min_count=1"))
     counter = CountVectorizer(binary=True, ngram_range=(1, 3), token_pattern=r"\w+")
-    reference = MultinomialNB().fit(counter.fit_transform(corpus.train.texts), corpus.train.labels)
+    reference = MultinomialNB().fit(counter.fit_transform(corpus.train.texts), corpus.train.targets)
     expected = reference.predict_proba(counter.transform(corpus.test.texts))
     np.testing.assert_allclose(
         softmax(model.classifier.logits(corpus.test.texts)), expected, atol=1e-3

@@ -90,7 +90,7 @@ def test_frozen_it_encodes_each_text_once_for_a_whole_sweep(train_anew, tmp_path
     assert sum(encoded) == record.rows["train"] + 3 * record.rows["val"] + 6
     kept = read_history(run)[record.training["best_epoch"] - 1]
     model, val = sentiment_lab.load(run), Dataset(path=str(path)).load().val
-    shipped = softmax(model.classifier.logits(val.texts))[np.arange(len(val)), val.labels]
+    shipped = softmax(model.classifier.logits(val.texts))[np.arange(len(val)), val.targets]
     assert -np.log(shipped).mean() == pytest.approx(kept["val_loss"], abs=1e-4)
 
 

@@ -30,16 +30,18 @@ def audit(
     """The findings, fit for JSON. `tokens` holds the tokenized "train" and "val"."""
     splits = {"train": corpus.train, "val": corpus.val, "test": corpus.test}
     counts = {
-        name: np.bincount(split.labels, minlength=len(corpus.labels))
+        name: np.bincount(split.targets, minlength=len(corpus.labels))
         for name, split in splits.items()
     }
     majority = counts["train"].argmax()
     origin = corpus.train.origin
     exact = {name: exact_keys(split.texts) for name, split in splits.items()}
+    schema = corpus.schema
+    columns = {"text": " + ".join(schema.text), "label": schema.label, "group": schema.group}
     left_out = sum(map(len, corpus.skipped.values())) + len(corpus.val_seen) + corpus.beyond_limit
     return {
         "name": corpus.name,
-        "columns": corpus.columns,
+        "columns": {role: name for role, name in columns.items() if name},
         "labels": list(corpus.labels),
         "read": sum(map(len, splits.values())) + left_out,
         "rows": {name: len(split) for name, split in splits.items()},
@@ -82,7 +84,7 @@ def _overlap(split: Split, other: Split) -> dict[str, Any]:
 def _duplicates(splits: list[Split], exact: Ints) -> dict[str, Any]:
     """Rows that repeat an earlier one, and texts that have more than one label."""
     ids = np.concatenate([split.ids for split in splits])
-    labels = np.concatenate([split.labels for split in splits])
+    labels = np.concatenate([split.targets for split in splits])
     first = first_equal(np.concatenate([split.keys for split in splits]))
     rows = np.arange(len(ids))
     repeats = first != rows

@@ -97,7 +97,7 @@ def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
             f"The first step of experiment={name} must train a model, as model=cnn does."
         )
     first, *_ = planner.steps(runs, [*shared, *words], strict=True)
-    sizes = np.bincount(load_corpus(first.config["dataset"])[0].train.labels)
+    sizes = np.bincount(load_corpus(first.config["dataset"])[0].train.targets)
     if sizes.max() >= _UNBALANCED * sizes.min():
         shared += shlex.split(file.if_unbalanced)
     spent = time.monotonic() - began

@@ -11,13 +11,11 @@ from statistics import median
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import check_unchanged, load_corpus
 from sentiment_lab.experiment.job import Job
-from sentiment_lab.experiment.plan import Plan, records
+from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.experiment.planner import Planner
-from sentiment_lab.experiment.run import score_test
 from sentiment_lab.experiment.search.space import Point, Search, Space
 from sentiment_lab.runs.history import HISTORY_FILE, read_history
-from sentiment_lab.runs.record import ENSEMBLE, Record
-from sentiment_lab.terminal import say
+from sentiment_lab.runs.record import Record
 
 _RIVALS = 3  # the fewest earlier trials that an epoch is judged against
 _FAILURES_IN_A_ROW = 10
@@ -61,27 +59,6 @@ def cutoffs(curves: Sequence[Sequence[float]]) -> list[float]:
     longest = max(map(len, curves), default=0)
     rivals = ([c[epoch] for c in curves if len(c) > epoch] for epoch in range(longest - 1))
     return [median(scores) for scores in rivals if len(scores) >= _RIVALS]
-
-
-def winner(plan: Plan, folder: Path) -> tuple[Job, Record] | None:
-    """The finished run with the best validation score; of equals, the earliest.
-
-    A closing ensemble wins in any case: it has weighed the others, and their best is partly luck.
-    """
-    pairs = zip(plan.jobs, records(plan, folder), strict=True)
-    finished = [(job, record) for job, record in pairs if record and record.status == "finished"]
-    if finished and finished[-1][1].model == ENSEMBLE:
-        return finished[-1]
-    return max(finished, key=lambda pair: pair[1].metrics["val"][pair[1].metric], default=None)
-
-
-def score_winner(plan: Plan, folder: Path) -> None:
-    if not (best := winner(plan, folder)) or "test" in best[1].metrics:
-        return
-    job, record = best
-    check_unchanged(job.config["dataset"], [record])
-    say(f"\nScoring {job.name} on test.")
-    score_test(job.scored_on_test(), folder / job.name, plan.code)
 
 
 def _new_trial(

@@ -41,7 +41,7 @@ class KernelLearner:
             means = mean_vectors(vectors, matrix.vocabulary.encode(tokens))
             centre, spread = means.mean(axis=0), means.std(axis=0).clip(1e-6)
             points, gamma = (means - centre) / spread, self.model.gamma / means.shape[1]
-            labels, classes = data.train.labels, len(data.labels)
+            labels, classes = data.train.targets, len(data.labels)
             row_weights = data.class_weights(self.class_weights)[labels]
             weights = np.zeros((len(points), classes), np.float32)
             bias = np.zeros(classes, np.float32)

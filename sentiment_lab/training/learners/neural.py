@@ -50,7 +50,7 @@ class NeuralLearner(NetworkLearner):
             min_count = self.min_count or context.choose("min_count", usual)
             classifier, train = self._untrained(tokenizer, tokens, min_count, data, context)
             val_tokens = tokenize_cached(tokenizer, data.val.texts, data.val.fingerprint)
-            val = EncodedSplit(classifier.vocabulary.encode(val_tokens), data.val.labels)
+            val = EncodedSplit(classifier.vocabulary.encode(val_tokens), data.val.targets)
         # Beside the ratios, trainable vectors soon have nothing left to learn but the rows.
         quick = bool(self.ratio_ngrams and self.embedding and not self.embedding.freeze)
         epochs = usual_epochs(len(train.tokens), quick)
@@ -71,12 +71,12 @@ class NeuralLearner(NetworkLearner):
             vocabulary = Vocabulary.of(tokens, min_count)
             blueprint = Blueprint(self.model, len(vocabulary), classes)
             runner = Runner(blueprint.build(), batcher)
-            train = EncodedSplit(vocabulary.encode(tokens), data.train.labels)
+            train = EncodedSplit(vocabulary.encode(tokens), data.train.targets)
             return NeuralClassifier(tokenizer, vocabulary, blueprint, runner), train
         matrix = embed(self.embedding, tokenizer, tokens, min_count, data, context)
         words, dim = matrix.vectors.shape
         blueprint = Blueprint(self.model, words, classes, dim, self.head, self.vector_dropout)
-        train, ratios = EncodedSplit(matrix.vocabulary.encode(tokens), data.train.labels), None
+        train, ratios = EncodedSplit(matrix.vocabulary.encode(tokens), data.train.targets), None
         if self.ratio_ngrams:
             train, ratios = with_ratios(train.tokens, data.train, self.ratio_ngrams, min_count)
             blueprint = replace(blueprint, ratio_width=ratios.width)

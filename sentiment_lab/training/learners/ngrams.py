@@ -30,7 +30,7 @@ class NgramLearner:
         with context.stage("fit"):
             ngrams = Ngrams.of(tokens, self.model.ngrams, self.min_count)
             weights, bias = self.model.solve(
-                ngrams.presence(tokens), data.train.labels, data.class_weights(self.class_weights)
+                ngrams.presence(tokens), data.train.targets, data.class_weights(self.class_weights)
             )
         weights, bias = (np.ascontiguousarray(part, np.float32) for part in (weights, bias))
         return NgramClassifier(tokenizer, vocabulary, ngrams, weights, bias)

@@ -20,10 +20,10 @@ def with_ratios(
     def count() -> tuple[EncodedSplit, Ratios]:
         # A text shares its fold with its copies and its group, since they too give its label away.
         units = splits.find_units(train.keys, train.groups)
-        folds = splits.draw(units, train.labels, [1] * _FOLDS, seed=0) + 1
-        ratios = Ratios.of(encoded, train.labels, folds, longest, min_count)
-        return EncodedSplit(encoded, train.labels, folds), ratios
+        folds = splits.draw(units, train.targets, [1] * _FOLDS, seed=0) + 1
+        ratios = Ratios.of(encoded, train.targets, folds, longest, min_count)
+        return EncodedSplit(encoded, train.targets, folds), ratios
 
     groups = [] if train.groups is None else [train.groups]
-    content = digest_arrays(encoded.ids, encoded.bounds, train.labels, train.keys, *groups)
+    content = digest_arrays(encoded.ids, encoded.bounds, train.targets, train.keys, *groups)
     return _recent.get((content, digest(encoded.words), longest, min_count), count)

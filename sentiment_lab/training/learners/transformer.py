@@ -76,7 +76,7 @@ class TransformerLearner(NetworkLearner):
                 layer.p = self.model.dropout
         with context.stage("prepare"):
             train, val = (
-                EncodedSplit(classifier.encode(split.texts), split.labels)
+                EncodedSplit(classifier.encode(split.texts), split.targets)
                 for split in (data.train, data.val)
             )
         epochs = min(max(round(200 / len(data.train) ** 0.5), 2), 10)
@@ -93,8 +93,8 @@ class TransformerLearner(NetworkLearner):
         network = _Encoded(
             torch.from_numpy((np.concatenate([known, unseen]) - centre) / spread), head
         )
-        train = EncodedSplit(_numbered(0, len(known)), data.train.labels)
-        val = EncodedSplit(_numbered(len(known), len(unseen)), data.val.labels)
+        train = EncodedSplit(_numbered(0, len(known)), data.train.targets)
+        val = EncodedSplit(_numbered(len(known), len(unseen)), data.val.targets)
         self.train(Runner(network, Batcher(1, "start")), (train, val), data, context, 10)
         with torch.no_grad():  # the head takes over the standardising
             head.weight.div_(torch.from_numpy(spread))

@@ -13,13 +13,13 @@ from sentiment_lab.models.runner import Runner
 from sentiment_lab.text.batching import Rows
 from sentiment_lab.text.tokens import Tokens
 
-Minibatch = tuple[list[Tensor], Tensor]  # the network's inputs, and the labels
+Minibatch = tuple[list[Tensor], Tensor]  # the network's inputs, and the targets
 
 
 @dataclass(frozen=True)
 class EncodedSplit:
     tokens: Tokens
-    labels: NDArray[np.int64]
+    targets: NDArray[np.int64]
     folds: Rows | None = None  # which table of ratios each text reads
 
 
@@ -34,10 +34,10 @@ class Loader:
         return self.batches
 
     def __iter__(self) -> Iterator[Minibatch]:
-        tokens, labels, folds = self.examples.tokens, self.examples.labels, self.examples.folds
+        tokens, targets, folds = self.examples.tokens, self.examples.targets, self.examples.folds
         for rows in self.plan():
             inputs = self.runner.inputs(tokens, rows, None if folds is None else folds[rows])
-            yield inputs, torch.from_numpy(labels[rows])
+            yield inputs, torch.from_numpy(targets[rows])
 
 
 class SentimentData(LightningDataModule):
