@@ -7,8 +7,8 @@ import numpy as np
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.runs.predictions import write_predictions, write_texts
 from sentiment_lab.runs.record import Record
-from sentiment_lab.scoring.metrics import decide, score
 from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.scoring.scores import score
 
 LABELS = ("negative", "positive")
 WORDS = ["the", "film", "was", "long", "and", "rather", "good", "dull", "plot", "cast"]
@@ -33,7 +33,7 @@ def answers(split, skill, random, classes=2):
     logits = skill * np.eye(classes)[split.targets] + 0.8 * shared + 0.6 * random.normal(size=shape)
     odds = np.exp(max(skill, 0.1) * logits)
     probabilities = (odds / odds.sum(1, keepdims=True)).astype(np.float32)
-    return Predictions(split.ids, split.targets, decide(probabilities), probabilities)
+    return Predictions(split.ids, split.targets, probabilities.argmax(1), probabilities)
 
 
 def make_run(
@@ -78,10 +78,7 @@ def make_run(
         "labels": list(labels),
         "rows": {"train": 5000, "val": len(val), "test": len(test)},
         "fingerprints": {"train": train, "val": val.fingerprint, "test": test.fingerprint},
-        "metrics": {
-            name: score(labels, part.truth, part.predicted, part.probabilities)
-            for name, part in splits.items()
-        },
+        "metrics": {name: score(labels, part) for name, part in splits.items()},
         "training": {"best_epoch": 3},
         "parameters": 1_234_567,
         "texts_per_second": 45_678.0,

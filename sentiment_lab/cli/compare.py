@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from sentiment_lab.analysis.leaderboard.formats import print_leaderboard, print_unranked
-from sentiment_lab.analysis.leaderboard.ranking import RANKING_METRICS, leaderboard
+from sentiment_lab.analysis.leaderboard.ranking import leaderboard
+from sentiment_lab.scoring.metrics import RANKING_METRICS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,8 +10,12 @@ _WIDEST_MATRIX = 12
 
 
 def print_scores(labels: Sequence[str], splits: Mapping[str, Mapping[str, Any]]) -> None:
-    """A row of scores for each split, then the confusion matrix of test, or else of the first."""
-    rows = [[name, *(f"{found[key]:.2%}" for key in _SHOWN)] for name, found in splits.items()]
+    """Each split's scores and intervals, then the confusion matrix of test, or of the first."""
+    rows = []
+    for name, scores in splits.items():
+        rows.append([name, *(f"{scores[key]:.2%}" for key in _SHOWN)])
+        if intervals := scores.get("intervals"):  # records of format 1 have none
+            rows.append(["  95% CI", *(_span(*intervals[key]) for key in _SHOWN)])
     print_table(["", *_SHOWN], rows)
     if len(labels) <= _WIDEST_MATRIX:
         name = "test" if "test" in splits else next(iter(splits))
@@ -21,3 +25,7 @@ def print_scores(labels: Sequence[str], splits: Mapping[str, Mapping[str, Any]])
             [f"{name}: true \\ predicted", *labels],
             [[label, *(f"{count:,}" for count in row)] for label, row in counts],
         )
+
+
+def _span(low: float, high: float) -> str:
+    return f"{100 * low:.1f}–{100 * high:.1f}"

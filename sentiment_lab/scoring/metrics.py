@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Metric = Literal["accuracy", "macro_f1", "macro_recall", "f1", "precision", "recall"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
+RANKING_METRICS = (*METRICS, "log_loss", "roc_auc")
 
 _CALIBRATION_BINS = 10
 

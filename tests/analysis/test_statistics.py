@@ -6,8 +6,7 @@ from fabricated import TEST, answers, make_split
 from scipy.special import ndtr, ndtri
 from scipy.stats import binomtest, chi2
 
-from sentiment_lab.analysis.leaderboard.ranking import RANKING_METRICS
-from sentiment_lab.scoring.metrics import score
+from sentiment_lab.scoring.metrics import RANKING_METRICS, score
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.statistics import corrected, estimate, p_value
 

@@ -21,10 +21,8 @@ from sentiment_lab.runs.configurations import (
 )
 from sentiment_lab.runs.run import Run, Unranked, read_runs, usual_metric
 from sentiment_lab.scoring import statistics
-from sentiment_lab.scoring.metrics import METRICS
+from sentiment_lab.scoring.metrics import RANKING_METRICS
 from sentiment_lab.scoring.predictions import Predictions, pooled
-
-RANKING_METRICS = (*METRICS, "log_loss", "roc_auc")
 
 Answers = dict[Path, dict[str, Predictions]]  # by run, then by split
 
