@@ -1,5 +1,6 @@
 # @package _global_
 # Tutorials use none of the defaults' additions, and a plain optimizer at a constant rate.
+metric: accuracy  # that of the published scores
 keep: start
 min_count: 1
 ratio_ngrams: 0

@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,21 +18,20 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from sentiment_lab.config.checks import check_values
+from sentiment_lab.config.groups import find_groups
 from sentiment_lab.config.overrides import Override, is_path
-from sentiment_lab.config.resolved import Config, assign, flatten, target_of, with_current_paths
+from sentiment_lab.config.resolved import (
+    Config,
+    RunSettings,
+    assign,
+    flatten,
+    target_of,
+    with_current_paths,
+)
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.registry import make_importable
 
-GROUPS = (
-    "experiment",
-    "dataset",
-    "model",
-    "tokenizer",
-    "embedding",
-    "optimizer",
-    "logger",
-    "search",
-)
 # Filled in from the data, never from a config.
 _DERIVED = {"input_dim", "vocabulary_size", "classes"}
 
@@ -58,11 +57,11 @@ class Composer:
             search_path.prepend("user", f"file://{config_dir.resolve()}")
             make_importable(config_dir)
         self.loader = ConfigLoaderImpl(search_path)
-        self.options = cache(self._options)
+        self.groups = find_groups(config_dir)
         self._chosen = cache(self._choose)
 
-    def _options(self, group: str) -> list[str]:
-        return [name for name in self.loader.get_group_options(group) if not name.startswith("_")]
+    def options(self, group: str) -> list[str]:
+        return self.groups.get(group, [])
 
     def load(self, name: str, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
         try:
@@ -84,7 +83,7 @@ class Composer:
         self, overrides: Sequence[Override], saved: Config | None = None, only: Sequence[str] = ()
     ) -> Composed:
         """`saved` takes the place of the config groups; `only` keeps some top-level keys."""
-        groups = {each.key: each.value for each in overrides if each.key in GROUPS}
+        groups = {each.key: each.value for each in overrides if each.key in self.groups}
         if saved is not None and groups:
             raise UserError(
                 f"A saved config has already chosen its {next(iter(groups))}. "
@@ -93,12 +92,13 @@ class Composer:
         if "dataset" not in groups and any(e.key == "dataset.path" and e.value for e in overrides):
             groups["dataset"] = "file"
         config = copy.deepcopy(saved or self._chosen(tuple(groups.items())))
+        config.setdefault("refit", False)
         if only:
             config = {key: config[key] for key in ("choices", *only) if key in config}
         keys = _keys(config)
         used = [each for each in overrides if each.key in keys or _is_entry(each.key, keys)]
         for each in used:
-            if each.key not in GROUPS:
+            if each.key not in self.groups:
                 assign(config, each.key, each.value)
         return Composed(_resolved(config), used, keys)
 
@@ -128,7 +128,7 @@ class Composer:
         config = with_current_paths(OmegaConf.to_container(composed))
         unused = {"hydra", *config.pop("learner_settings")} - set(config["learner"]["uses"])
         return {
-            "choices": {g: choices[g] for g in GROUPS if choices.get(g) and g not in unused},
+            "choices": {g: choices[g] for g in self.groups if choices.get(g) and g not in unused},
             **{key: value for key, value in config.items() if key not in unused},
         }
 
@@ -144,11 +144,11 @@ def _keys(config: Config) -> set[str]:
 
 def _is_entry(key: str, keys: set[str]) -> bool:
     """Whether the key names one entry of a mapping, as dataset.label_map.1 does."""
-    return key.startswith("dataset.label_map.") and "dataset.label_map" in keys
+    return key.count(".") > 1 and ".".join(key.split(".")[:2]) in keys
 
 
 def _is_encoder_folder(key: str, value: str) -> bool:
-    return key == "model.name" and Path(value).expanduser().is_dir()
+    return key == "model.name" and Path(str(value)).expanduser().is_dir()
 
 
 def _resolved(config: Config) -> Config:
@@ -160,9 +160,25 @@ def _resolved(config: Config) -> Config:
         raise UserError(f"The config cannot be resolved: {str(error).splitlines()[0]}.") from error
     for key, value in flatten(resolved).items():
         # A resume may start in another folder.
-        if isinstance(value, str) and value and (is_path(key) or _is_encoder_folder(key, value)):
-            parent, _, name = key.rpartition(".")
-            (resolved[parent] if parent else resolved)[name] = str(
-                Path(value).expanduser().absolute()
-            )
+        if value and (is_path(key) or _is_encoder_folder(key, value)):
+            assign(resolved, key, _absolute(value))
     return resolved
+
+
+def _absolute(path: Any) -> str | list[Any]:
+    if isinstance(path, list):
+        return list(map(_absolute, path))
+    return str(Path(str(path)).expanduser().absolute())
+
+
+_composer = cache(Composer)
+
+
+def resolve(overrides: Mapping[str, Any], config_dir: Path | None = None) -> Config:
+    """The checked config of one job, from Python values by dotted key. No data is needed."""
+    composed = _composer(config_dir).compose([Override(*each) for each in overrides.items()])
+    if unused := overrides.keys() - {each.key for each in composed.used}:
+        key = min(unused)
+        raise UserError(f"'{key}' is not a setting of this model. {suggest(key, composed.keys)}")
+    check_values(composed.config, [RunSettings, target_of(composed.config["learner"])])
+    return composed.config

@@ -17,8 +17,14 @@ from sentiment_lab.errors import UserError
 
 _ASSIGNMENT = re.compile(r"\+{0,2}([\w./-]+)=(.*)", re.DOTALL)
 _PATH_KEY = re.compile(r"(.*[._])?(path|dir)")
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_PATH = rf" *(?:{_QUOTED})|[^,\[][^,]*"
+_PATH_LIST = rf"\[(?:{_QUOTED}|[^\]])*\](?=,|$)"
 # What Hydra's grammar refuses in a bare word is spelled in ASCII for it, and restored after.
+# So is a mapping's key: Hydra takes no quotes there, and would read the label 1.10 as 1.1.
 _REFUSED = re.compile(r"[^\x00-\x7f]|[~&#=%;<>!^`]")
+_KEY = rf"(?<=[{{,]) *(?:{_QUOTED}|[\w.+-]+) *(?=:)"
+_SPELLED_FOR_HYDRA = re.compile(rf"(?P<key>{_KEY})|(?<![^\s\[(,:])(?:{_QUOTED})|{_REFUSED.pattern}")
 _SPELLED = re.compile(r"%u([0-9a-f]+)%")
 
 
@@ -61,6 +67,16 @@ def parse(
     return axes
 
 
+def split_words(text: str) -> list[str]:
+    """Split a line of overrides as a shell would, except that backslashes stay, for Windows."""
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise UserError(f"A quote is never closed in: {text}\nClose it.") from error
+
+
 def quote(text: str) -> str:
     """Any text as a value in Hydra's grammar."""
     return QuotedString(text, Quote.single).with_quotes()
@@ -71,14 +87,13 @@ def command_line(words: Iterable[str]) -> str:
 
 
 def _values(key: str, text: str, sweep: bool) -> list[Any]:
-    quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-    if not quoted and text != "null":
-        if key.endswith("delimiter"):
+    if not re.fullmatch(_QUOTED, text) and text != "null":
+        if re.fullmatch(r"[^\w\[{]+", text):  # a delimiter or a separator
             return [text]
         if is_path(key):
-            return text.split(",") if sweep and not _exists(text) else [text]
+            return _paths(text, sweep)
     try:
-        spelled = _REFUSED.sub(lambda found: f"%u{ord(found[0]):x}%", text)
+        spelled = _SPELLED_FOR_HYDRA.sub(_in_ascii, text)
         parsed = OverridesParser.create().parse_override(f"key={spelled}")
     except HydraException as error:
         if text.startswith(("[", "{", "range(", "choice(")):
@@ -88,6 +103,32 @@ def _values(key: str, text: str, sweep: bool) -> list[Any]:
             ) from error
         return text.split(",") if sweep else [text]
     return _alternatives(parsed, f"{key}={text}")
+
+
+def _paths(text: str, sweep: bool) -> list[Any]:
+    """Only commas and brackets mean anything, and not even they in the name of a real file."""
+    if _exists(text):
+        return [text]
+    if not re.fullmatch(f"(?:{_PATH_LIST}|{_PATH})(?:,(?:{_PATH_LIST}|{_PATH}))*", text):
+        return [text]
+    values = re.findall(f"{_PATH_LIST}|{_PATH}", text)
+    if len(values) > 1 and not sweep:
+        return [text]
+    return [
+        list(map(_unquoted, re.findall(_PATH, each[1:-1]))) if each[0] == "[" else _unquoted(each)
+        for each in values
+    ]
+
+
+def _in_ascii(found: re.Match[str]) -> str:
+    if found["key"]:
+        return "".join(f"%u{ord(each):x}%" for each in _unquoted(found["key"]))
+    return _REFUSED.sub(lambda each: f"%u{ord(each[0]):x}%", found[0])
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return _values("key", text, False)[0] if re.fullmatch(_QUOTED, text) else text
 
 
 def _alternatives(parsed: Parsed, word: str) -> list[Any]:
@@ -129,7 +170,9 @@ def _spell(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_spell, value))}]"
     if isinstance(value, dict):
-        names = (re.sub(r"([\\()\[\]{}:, ])", r"\\\1", str(name)) for name in value)
+        names = (
+            name if re.fullmatch(r"[\w.+-]+", name) else quote(name) for name in map(str, value)
+        )
         pairs = zip(names, map(_spell, value.values()), strict=True)
         return f"{{{','.join(map(':'.join, pairs))}}}"
     return json.dumps(value)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sentiment_lab.analysis.audit.findings import audit
 from sentiment_lab.config.checks import check_values
-from sentiment_lab.config.compose import GROUPS, Composer
+from sentiment_lab.config.compose import Composer
 from sentiment_lab.config.overrides import parse
 from sentiment_lab.config.resolved import build
 from sentiment_lab.errors import UserError, suggest
@@ -23,7 +23,7 @@ def audit_config(words: Sequence[str], config_dir: Path | None) -> dict[str, Any
             "An audit counts the tokens of tokenizer=, which this model lacks. Leave out model=."
         )
     for override in overrides:
-        if override not in composed.used and override.key not in GROUPS:
+        if override not in composed.used and override.key not in composer.groups:
             raise UserError(
                 f"'{override.key}' is not a setting of the data set or the tokenizer. "
                 + suggest(override.key, composed.keys)

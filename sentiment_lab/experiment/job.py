@@ -1,6 +1,7 @@
 """One run to be: its resolved, checked config."""
 
 import re
+import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from sentiment_lab.config.resolved import Config
 from sentiment_lab.experiment.search.space import Point
 from sentiment_lab.runs.record import RECORD_FILE, Record
 
-UNSCORED = Override("score_test", False)
+# A search or a recipe does these for the run that it chooses, and for no other.
+HELD_BACK = (Override("score_test", False), Override("refit", False))
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,32 @@ class Job:
         return Record.read(run) if (run / RECORD_FILE).exists() else None
 
     def scored_on_test(self) -> "Job":
+        return self.as_chosen(score_test=True, refit=False)
+
+    def as_chosen(self, score_test: bool, refit: bool) -> "Job":
+        """The same job with what a search or a recipe held back, and the command for that."""
+        old = list(map(str, HELD_BACK))
+        new = [] if score_test else ["score_test=false"]
+        new += ["refit=true"] if refit else []
+        overrides = [word for word in self.overrides if word not in old]
+        command = [word for word in shlex.split(self.command) if word not in old]
         return replace(
             self,
-            overrides=self.overrides[:-1],  # its last, if any, is score_test=false
-            command=self.command.removesuffix(f" {UNSCORED}"),
-            config=self.config | {"score_test": True},
+            overrides=[*overrides, *new] if overrides else [],  # an ensemble takes none
+            command=shlex.join([*command, *new]) if overrides else self.command,
+            config=self.config | {"score_test": score_test, "refit": refit},
         )
 
 
 def is_done(record: Record | None) -> bool:
     return record is not None and record.status in ("finished", "pruned")
+
+
+def stems(paths: str | list[str]) -> str:
+    """The name of a file without its suffix, or those of several files."""
+    return "+".join(
+        Path(str(each)).stem for each in (paths if isinstance(paths, list) else [paths])
+    )
 
 
 def slug(text: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sentiment_lab.config.resolved import Config, with_current_paths
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.job import Job, slug
+from sentiment_lab.experiment.job import Job, slug, stems
 from sentiment_lab.experiment.planner import Planner
 from sentiment_lab.experiment.recipes.recipe import Recipe, read_recipe
 from sentiment_lab.experiment.search.space import Search, read_search
@@ -106,4 +106,4 @@ def is_launcher_word(word: str) -> bool:
 
 def _dataset_name(config: Config) -> str:
     option = config["choices"]["dataset"]
-    return Path(config["dataset"]["path"]).stem if option == "file" else option
+    return stems(config["dataset"]["path"]) if option == "file" else option

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from sentiment_lab.cache import digest
 from sentiment_lab.config.checks import check
-from sentiment_lab.config.compose import GROUPS, Composed, Composer
+from sentiment_lab.config.compose import Composed, Composer
 from sentiment_lab.config.overrides import Override, command_line, is_path, parse
 from sentiment_lab.config.resolved import build, flatten, read_config
 from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.experiment.job import UNSCORED, Job, slug
+from sentiment_lab.experiment.job import HELD_BACK, Job, slug, stems
 from sentiment_lab.experiment.search.space import Interval, Point, Search, Space
 
 
@@ -53,8 +53,16 @@ class Planner:
     def first_trial(self, search: Search) -> Job:
         """The defaults, as far as the space has them. Checks the space's extremes on the way."""
         space = search.space(self.composer)
-        groups = {key: each.extremes for key, each in space.dimensions.items() if key in GROUPS}
-        others = {key: each.extremes for key, each in space.dimensions.items() if key not in GROUPS}
+        groups = {
+            key: each.extremes
+            for key, each in space.dimensions.items()
+            if key in self.composer.groups
+        }
+        others = {
+            key: each.extremes
+            for key, each in space.dimensions.items()
+            if key not in self.composer.groups
+        }
         choices = [dict(zip(groups, c, strict=True)) for c in itertools.product(*groups.values())]
         points = [
             chosen | {key: ends[turn % len(ends)] for key, ends in others.items()}
@@ -64,7 +72,8 @@ class Planner:
         keys = [*(each.key for each in space.fixed), *space.dimensions]
         self._checked(map(space.overrides, points), keys)
         plain = self.composer.compose(space.overrides(choices[0]), self.saved).config
-        search.score_test, defaults = plain["score_test"], flatten(plain) | plain["choices"]
+        search.score_test, search.refit = plain["score_test"], plain["refit"]
+        defaults = flatten(plain) | plain["choices"]
         for key, each in space.dimensions.items():
             if isinstance(each, Interval) and not each.step and type(defaults.get(key)) is int:
                 raise UserError(f"'{key}' takes whole numbers. Write int(interval(LOW, HIGH)).")
@@ -104,8 +113,7 @@ class Planner:
 
 
 def _unscored(overrides: Iterable[Override]) -> list[Override]:
-    """It comes last, where `Job.scored_on_test` looks for it."""
-    return [*(each for each in overrides if each.key != UNSCORED.key), UNSCORED]
+    return list({each.key: each for each in (*overrides, *HELD_BACK)}.values())
 
 
 def _apart(composed: Composed, varied: Collection[str]) -> list[Override]:
@@ -115,7 +123,7 @@ def _apart(composed: Composed, varied: Collection[str]) -> list[Override]:
 
 def _brief(override: Override) -> str:
     if is_path(override.key):
-        return Path(str(override.value)).stem
+        return stems(override.value)
     if override.key in ("experiment", "dataset", "model", "tokenizer", "embedding"):
         return str(override.value)
     return f"{override.key.rpartition('.')[2]}-{override.value}"

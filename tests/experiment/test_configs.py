@@ -7,12 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reviews import options
 
-from sentiment_lab.config.compose import GROUPS
+from sentiment_lab.config.groups import find_groups
 from sentiment_lab.config.overrides import Override, parse
 from sentiment_lab.config.resolved import build_learner
 from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.runs.record import Record
 
+GROUPS = find_groups()
 RECIPES = ("auto", "imdb_best")  # they have their own tests
 BUILT_GROUPS = [group for group in GROUPS if group != "search"]  # searches have their own tests
 

@@ -23,7 +23,7 @@ from sentiment_lab.settings import Positive
 
 SEARCH = "search"  # the step that tunes the best model so far
 
-_OWN_WORD = re.compile(r"\+{0,2}(experiment|budget_minutes|score_test)=")
+_OWN_WORD = re.compile(r"\+{0,2}(experiment|budget_minutes|score_test|refit)=")
 _UNBALANCED = 3
 
 
@@ -35,6 +35,7 @@ class Recipe:
     budget_minutes: float | None
     score_test: bool  # for the run that is chosen
     seconds: float  # spent so far
+    refit: bool = False  # for the run that is chosen
     taken: int = 1  # how many steps have been planned or passed over
     search: Search | None = None  # while that step lasts
     origin: str = field(default_factory=lambda: str(Path.cwd()))  # where relative paths start
@@ -64,6 +65,7 @@ class _File:
     needs: dict[str, str] | None = None  # by step, a package without which it is left out
     budget_minutes: Positive | None = None
     score_test: bool = True
+    refit: bool = False
 
 
 def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
@@ -101,4 +103,6 @@ def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
     if sizes.max() >= _UNBALANCED * sizes.min():
         shared += shlex.split(file.if_unbalanced)
     spent = time.monotonic() - began
-    return Recipe(name, steps, [*shared, *words], file.budget_minutes, file.score_test, spent)
+    return Recipe(
+        name, steps, [*shared, *words], file.budget_minutes, file.score_test, spent, file.refit
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import check_unchanged
 from sentiment_lab.experiment.ensemble import ensemble_job
-from sentiment_lab.experiment.job import UNSCORED, Job
+from sentiment_lab.experiment.job import HELD_BACK, Job
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.experiment.planner import Planner
 from sentiment_lab.experiment.recipes.recipe import SEARCH, Recipe
@@ -69,7 +69,7 @@ def _next_job(
     elif step != SEARCH:
         return recipe.job(recipe.taken, planner)
     elif runs and (leader := _leader(runs).record).model in planner.composer.options("search"):
-        words = [word for word in leader.overrides if word != str(UNSCORED)]
+        words = [word for word in leader.overrides if word not in map(str, HELD_BACK)]
         words += [f"search={leader.model}", f"search.trials={_MOST_TRIALS}"]
         search = read_search(words, planner.composer)
         assert search is not None

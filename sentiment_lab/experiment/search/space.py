@@ -27,7 +27,7 @@ _NUMERIC_WORD = re.compile(
     r"\+{0,2}([\w.]+)=((?:tag\(|int\(|float\().*interval\(.*|(?:interval|range)\(.*)"
 )
 # The best of these would be the luckiest run or the easiest rows, not the best settings.
-_NEVER_SEARCHED = ("seed", "dataset", "metric", "output_dir", "score_test", "logger")
+_NEVER_SEARCHED = ("seed", "dataset", "metric", "output_dir", "score_test", "refit", "logger")
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,7 @@ class Search:
     prune: bool
     parallel: int | None
     score_test: bool = True  # for the winner
+    refit: bool = False  # likewise
     seconds: float = 0.0  # spent so far
     first: int = 0  # the position in the plan at which its trials begin
     origin: str = field(default_factory=lambda: str(Path.cwd()))  # where relative paths start
