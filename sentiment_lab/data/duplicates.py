@@ -1,48 +1,90 @@
-"""Telling which texts are the same but for case, spacing and punctuation."""
+"""Telling which texts are copies or near-copies of each other.
 
-import hashlib
-import string
-import unicodedata
-from collections.abc import Sequence
+Two texts are if their bare forms are equal, or if one's stem is the other's, whole or cut off.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from hashlib import blake2b
+from typing import TypeVar
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
-_LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
-_ASCII_NOISE = bytes(code for code in range(128) if not chr(code).isalnum())
-_OTHER_NOISE = regex.compile(r"(?V1)[[\p{P}\p{Z}\p{Cc}\p{Cf}]--\p{ASCII}]+")
+from sentiment_lab.data.wording import MIN_LETTERS, bare, openings, stems
+
+Ints = NDArray[np.int64]
+Item = TypeVar("Item")
+
+_TELLING_LETTERS = 80  # a start this long is no chance, however much was cut off after it
+# A stem is a template, and ties nothing, if it goes on in more ways than this,
+_MAX_ENDINGS = 8
+# or if, with other numbers and signatures, it makes up more than this share of the texts.
+_MAX_SHARE = 0.1
+
+_TRACED_LETTERS = 256  # how far into a stored text a cut can be recognised
+_STEP = 8  # letters to a trace
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+_TEXTS_AT_ONCE = 4096
 
 
-def copy_keys(texts: Sequence[str]) -> NDArray[np.int64]:
+def copy_keys(texts: Sequence[str]) -> Ints:
     """A number per text, equal for copies and near-copies. Comparable only within one call."""
-    return _hashes(texts)
+    keys = _in_blocks(_opening_hashes, texts)
+    # Few texts open as another does, and only those need a closer look.
+    firsts = first_equal(keys)
+    rows = np.flatnonzero(np.bincount(firsts)[firsts] > 1)
+    alike = [texts[row] for row in rows.tolist()]
+    wholes = _in_blocks(_bare_hashes, alike)
+    distinct, members = np.unique(first_equal(wholes), return_inverse=True)
+    their_stems = stems([alike[row] for row in distinct.tolist()])
+    roots = _roots(their_stems, len(texts) - len(alike) + len(distinct))
+    root_keys: dict[bytes, int] = {}
+    tied = [
+        root_keys.setdefault(roots[stem], key) if stem in roots else key
+        for stem, key in zip(their_stems, wholes[distinct].tolist(), strict=True)
+    ]
+    keys[rows] = np.array(tied, np.int64)[members]
+    return keys
 
 
-def text_hashes(texts: Sequence[str]) -> NDArray[np.int64]:
-    """What `has_copy_among` needs to know these texts again, in any process and release."""
-    return np.unique(_hashes(texts))
+def text_hashes(texts: Sequence[str]) -> Ints:
+    """What `has_copy_among` needs to know these texts again, in any process and release.
+
+    The hashes are a set: those of several calls can be joined.
+    """
+    wholes = _in_blocks(_bare_hashes, texts)
+    distinct = [texts[row] for row in np.unique(first_equal(wholes)).tolist()]
+    kept = list(_roots(stems(distinct), len(distinct)))
+    hashes = [
+        wholes,
+        _in_blocks(_opening_hashes, distinct),
+        _in_blocks(_stem_hashes, kept),
+        _in_blocks(_traces_of_cuts, kept),
+    ]
+    ordered = np.sort(np.concatenate(hashes))
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
 
 
-def has_copy_among(texts: Sequence[str], hashes: NDArray[np.int64]) -> NDArray[np.bool_]:
+def has_copy_among(texts: Sequence[str], hashes: Ints) -> NDArray[np.bool_]:
     """For each text, whether it or a near-copy is among those that `text_hashes` was given."""
-    return occurs_in(_hashes(texts), hashes)
+    if (hashes[1:] < hashes[:-1]).any():
+        hashes = np.sort(hashes)
+    found = _any_between(hashes, _in_blocks(_bare_hashes, texts))
+    rows = np.flatnonzero(~found & _any_between(hashes, _in_blocks(_opening_hashes, texts)))
+    alike = [texts[row] for row in rows.tolist()]
+    for row, text, stem in zip(rows, alike, stems(alike), strict=True):
+        if stem:
+            found[row] = _continues_any(hashes, stem) or _is_cut_from_any(hashes, stem, text)
+    return found
 
 
-def _hashes(texts: Sequence[str]) -> NDArray[np.int64]:
-    def bare(text: str) -> bytes:
-        folded = (text if text.isascii() else _fold(text)).encode().translate(_LOWER, _ASCII_NOISE)
-        return folded or text.encode()  # nothing but punctuation, such as ":)", equals only itself
-
-    digests = b"".join(hashlib.blake2b(bare(text), digest_size=8).digest() for text in texts)
-    return np.frombuffer(digests, "<i8").astype(np.int64)
-
-
-def exact_keys(texts: Sequence[str]) -> NDArray[np.int64]:
+def exact_keys(texts: Sequence[str]) -> Ints:
+    """A number per text, equal only for the very same text. Comparable only within one process."""
     return np.fromiter(map(hash, texts), np.int64, len(texts))
 
 
-def first_equal(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+def first_equal(keys: Ints) -> Ints:
     """For each row, the first row with the same key."""
     if not len(keys):
         return keys
@@ -54,14 +96,122 @@ def first_equal(keys: NDArray[np.int64]) -> NDArray[np.int64]:
     return firsts
 
 
-def occurs_in(keys: NDArray[np.int64], others: NDArray[np.int64]) -> NDArray[np.bool_]:
+def occurs_in(keys: Ints, others: Ints) -> NDArray[np.bool_]:
     """`np.isin` for hashes, at a fraction of its time."""
-    if not len(others):
-        return np.zeros(len(keys), bool)
-    ordered = np.sort(others)
-    return ordered[np.searchsorted(ordered[:-1], keys)] == keys
+    return _any_between(np.sort(others), keys)
 
 
-def _fold(text: str) -> str:
-    # Punctuation goes first: what is left of most texts is already normal, which is quick to see.
-    return unicodedata.normalize("NFKC", _OTHER_NOISE.sub("", text)).casefold()
+def _roots(all_stems: list[bytes], texts: int) -> dict[bytes, bytes]:
+    """For each stem that is no template, the shortest of those that it is tied to."""
+    counts = Counter(filter(None, all_stems))
+    ordered = sorted(counts)  # so that whatever continues a stem follows it directly
+    parents: dict[bytes, bytes] = {}
+    path: list[bytes] = []
+    for stem in ordered:
+        while path and not stem.startswith(path[-1]):
+            path.pop()
+        if path:
+            parents[stem] = path[-1]
+        path.append(stem)
+    endings: dict[bytes, int] = {}
+    for stem, parent in reversed(parents.items()):
+        endings[parent] = endings.get(parent, 0) + endings.get(stem, 1)
+    most = max(_MAX_SHARE * texts, 2)
+    roots: dict[bytes, bytes] = {}
+    for stem in ordered:
+        if counts[stem] <= most and endings.get(stem, 1) <= _MAX_ENDINGS:
+            parent = parents.get(stem, b"")
+            is_tied = parent in roots and len(parent) >= _shortest_cut(stem)
+            roots[stem] = roots[parent] if is_tied else stem
+    return roots
+
+
+def _shortest_cut(stem: bytes) -> int:
+    """How much of a stem a cut-off copy must keep."""
+    return max(min(len(stem) * 2 // 5, _TELLING_LETTERS), MIN_LETTERS)
+
+
+def _continues_any(hashes: Ints, stem: bytes) -> bool:
+    """Whether a stored stem is this one, whole or cut off."""
+
+    def digests() -> Iterator[bytes]:
+        running = blake2b(stem[: _shortest_cut(stem) - 1], digest_size=8, person=b"stem")
+        for end in range(_shortest_cut(stem), len(stem) + 1):
+            running.update(stem[end - 1 : end])
+            yield running.digest()
+
+    return bool(_any_between(hashes, _as_ints(digests())).any())
+
+
+def _is_cut_from_any(hashes: Ints, stem: bytes, text: str) -> bool:
+    # Past the traces, only an ellipsis tells a cut-off text from one that ends in other words.
+    if len(stem) > _TRACED_LETTERS and not text.rstrip().endswith(("…", "...")):
+        return False
+    step, last = divmod(min(len(stem), _TRACED_LETTERS) - 1, _STEP)
+    lost_bits = 4 * (_STEP - 1 - last)
+    return bool(_any_between(hashes, _traces([stem])[:, step], (1 << lost_bits) - 1)[0])
+
+
+def _traces_of_cuts(block: Sequence[bytes]) -> Ints:
+    """The traces of those places where a copy of each stem may be cut off."""
+    shortest = np.array([_shortest_cut(stem) for stem in block])[:, None]
+    lengths = np.array([len(stem) for stem in block])[:, None]
+    traces = _traces(block)
+    starts = np.arange(traces.shape[1]) * _STEP
+    return traces[(shortest <= starts + _STEP) & (starts < lengths)]
+
+
+def _traces(block: Sequence[bytes]) -> Ints:
+    """For every eight letters of each stem: a hash of all before them, then four bits of each.
+
+    A stem that was cut off among those eight has the same trace, but for the bits that it lost.
+    """
+    letters = _as_rows(block, min(max(map(len, block)), _TRACED_LETTERS))
+    ahead = ((letters[:, ::2] << 4) | (letters[:, 1::2] & 15)).view(">u4")
+    return ((_running_hashes(letters)[:, :-1] << 32) | ahead).view(np.int64)
+
+
+def _opening_hashes(texts: Sequence[str]) -> Ints:
+    return _running_hashes(_as_rows(openings(texts), MIN_LETTERS))[:, -1].view(np.int64)
+
+
+def _bare_hashes(texts: Sequence[str]) -> Ints:
+    return _as_ints(blake2b(form, digest_size=8).digest() for form in bare(texts))
+
+
+def _stem_hashes(block: Sequence[bytes]) -> Ints:
+    return _as_ints(blake2b(stem, digest_size=8, person=b"stem").digest() for stem in block)
+
+
+def _as_rows(forms: Sequence[bytes], width: int) -> NDArray[np.uint8]:
+    """The first `width` bytes of each, with zeros up to a whole number of steps."""
+    padded = width + -width % _STEP
+    return np.array(forms, f"S{padded}").view(np.uint8).reshape(len(forms), padded)
+
+
+def _running_hashes(letters: NDArray[np.uint8]) -> NDArray[np.uint64]:
+    """A hash of each row's first 0, 8, 16, ... letters."""
+    hashes = [np.zeros(len(letters), np.uint64)]
+    for eight in letters.view("<u8").T:
+        mixed = (hashes[-1] ^ eight) * _SCRAMBLE
+        mixed = (mixed ^ (mixed >> 32)) * _SCRAMBLE
+        hashes.append(mixed ^ (mixed >> 32))
+    return np.stack(hashes, axis=1)
+
+
+def _in_blocks(work: Callable[[Sequence[Item]], Ints], items: Sequence[Item]) -> Ints:
+    starts = range(0, len(items), _TEXTS_AT_ONCE)
+    blocks = (work(items[start : start + _TEXTS_AT_ONCE]) for start in starts)
+    return np.concatenate([np.empty(0, np.int64), *blocks])
+
+
+def _as_ints(digests: Iterable[bytes]) -> Ints:
+    return np.frombuffer(b"".join(digests), "<i8").astype(np.int64)
+
+
+def _any_between(ordered: Ints, lows: Ints, width: int = 0) -> NDArray[np.bool_]:
+    """For each of `lows`, whether `ordered` holds it or a number at most `width` above it."""
+    if not len(ordered):
+        return np.zeros(len(lows), bool)
+    nearest = ordered[np.searchsorted(ordered[:-1], lows)]
+    return (lows <= nearest) & (nearest <= lows + width)

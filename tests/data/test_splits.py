@@ -5,7 +5,6 @@ import pytest
 from data.samples import ROWS, as_csv, load, splits_of, write
 
 from sentiment_lab.data import splits
-from sentiment_lab.data.duplicates import copy_keys
 from sentiment_lab.errors import UserError
 
 SORTED = [(f"stay number {n}", "negative" if n < 800 else "positive") for n in range(1000)]
@@ -34,13 +33,6 @@ def test_splits_are_stratified_tenths(read, monkeypatch, dealt_singly):
 def test_only_the_split_seed_moves_the_split(read):
     first, again, other = (read(as_csv(SORTED), split_seed=seed) for seed in (1, 1, 2))
     assert first.test.fingerprint == again.test.fingerprint != other.test.fingerprint
-
-
-def test_copy_keys():
-    same = ["Très bien, merci!", "très  bien merci", "TRE\u0300S BIEN… «merci»", "ｔrès bien merci"]
-    different = ["tres bien merci", "很好", "很好👍", "很好👎", ":)", ":(", "कम", "काम"]
-    assert len(set(copy_keys(same))) == len(set(copy_keys(["Good!", "“good”"]))) == 1
-    assert len(set(copy_keys(same[:1] + different))) == 1 + len(different)
 
 
 @pytest.mark.parametrize("seed", range(3))

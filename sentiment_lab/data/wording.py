@@ -1,0 +1,149 @@
+"""What is left of a text without the parts in which its copies differ.
+
+Runs store hashes of these forms, so a change here hides their training texts from `evaluate`.
+"""
+
+import re
+import string
+from collections.abc import Sequence
+
+import regex
+
+from sentiment_lab.text.unicode import fold_case, nfkc
+
+# In bytes of UTF-8: about five English words or seven Chinese characters. Shorter texts are
+# alike by chance, and a number or a last word may be all that they say.
+MIN_LETTERS = 20
+
+_DIGITS = string.digits.encode()
+_LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_ASCII_NOISE = bytes(code for code in range(128) if not chr(code).isalnum())
+_NOISE_AND_DIGITS = _ASCII_NOISE + _DIGITS
+_OTHER_NOISE = regex.compile(r"(?V1)[[\p{P}\p{Z}\p{Cc}\p{Cf}]--\p{ASCII}]+")
+
+_CAPTION = 6  # with fewer letters than this beside it, a link is what the text says
+_HEAD = 64  # characters that nearly always hold a text's opening
+_LINK = re.compile(r"(?:https?|HTTPS?)://[!-~]*")
+_BARE_LINK = re.compile(r"(?a)\b(?:[\w-]{1,30}\.){1,3}[a-z]{2,3}/[!-~]+")  # such as bit.ly/x
+_DOMAIN_END = re.compile(r"/(?:(?<=\.[a-z]{2}/)|(?<=\.[a-z]{3}/))")
+# Each with a sign of it, which is many times as quick to look for.
+_ADDRESSES = [
+    (sign, re.compile(pattern))
+    for sign, pattern in [
+        ("www.", r"www\.[!-~]+"),
+        ("…", r" ht(?:tp?s?:?/?)?(?=…)"),  # what a cut leaves of a link
+        (" @", r"^\W{0,3}(?i:rt|mt|retweet|retweeted):?(?= @)"),
+        ("via @", r"\bvia(?= @)"),
+        ("RT", r"\bRT\b"),
+        ("转发", r"转发微博|^\W{0,3}转发\b"),
+        ("回复@", "回复(?=@)"),
+        # A Chinese name needs a colon or a space after it, to be told from the text.
+        ("@", r"@(?<![a-zA-Z0-9]@)(?:[\w-]{1,20}[:：]|[0-9A-Za-z_À-ԯ]+|[\w-]{1,15}(?!\S))"),
+        ("B-", "-[LR][RSC]B-"),  # a bracket, as treebanks write it
+    ]
+]
+
+_NAME = r"[A-Z][\w.'’]{0,20},?(?: [\w.'’]{1,20},?){0,3}|[一-鿿]{2,4}"
+_SIGNATURE = re.compile(
+    rf"(?:(?:\s-|--|[—–~^|\n])\s*(?:{_NAME})"
+    r"|(?:\s--|——)[^\n]{1,40}"
+    r"|\b(?i:(?:sent|posted) (?:from|via|with|using|by) |get outlook for )[^\n.!?,]{1,30}"
+    rf"|\b(?i:(?:best |kind )?regards|best|cheers|sincerely|thanks),\s+(?:{_NAME})"
+    r"|(?<!\w)[来发]自[\w ]{1,20}"
+    r")\W*$"
+)
+_SIGNATURE_LENGTH = 60
+_NEGATION = r"(?i:\b(?:not|no|never)\b|n['’]t\b)|[不没]"
+_OPENING_NEGATION = re.compile(rf"\W*(?:{_NEGATION})")
+_CLOSING_NEGATION = re.compile(rf"(?:{_NEGATION}) ?(?:\.|[!。！)]*)$")
+# It goes in front of a stem, or the text without its "not" would pass for a cut-off copy.
+_NEGATED = b"!"
+_RATING = re.compile(r"(?i)\d(?<!\d\d)\d?(?:\.\d)?(?= ?(?:-? ?stars?\b|/ ?(?:5|10)\b|out of|星))")
+# Control characters are in no text's letters, so they can stand for the digits that must stay.
+_KEPT_DIGITS = bytes.maketrans(_DIGITS, bytes(range(1, 11)))
+
+
+def bare(texts: Sequence[str]) -> list[bytes]:
+    """Each text without mentions, links, retweet marks, case, spacing and punctuation."""
+    forms = map(_plain, _without_addresses(texts))
+    return [
+        form if len(form) >= _CAPTION else _with_links(form, text)
+        for form, text in zip(forms, texts, strict=True)
+    ]
+
+
+def openings(texts: Sequence[str]) -> list[bytes]:
+    """The first letters of each `bare` text. Near-copies share them, and few other texts do."""
+    heads = _without_addresses([text[:_HEAD] for text in texts])
+    letters = [_plain(head, _NOISE_AND_DIGITS) for head in heads]
+    # Letters near a head's end may belong to a link.
+    rows = [row for row, own in enumerate(letters) if len(own) < MIN_LETTERS + 10]
+    for row, whole in zip(rows, bare([texts[row] for row in rows]), strict=True):
+        own = whole.translate(None, _DIGITS)
+        letters[row] = own if len(own) >= MIN_LETTERS else whole
+    return [own[:MIN_LETTERS] for own in letters]
+
+
+def stems(texts: Sequence[str]) -> list[bytes]:
+    """Each `bare` text without its numbers and signature either; empty if too little is left.
+
+    Ratings such as "2 stars" and a closing "not" are the verdict, so they tell stems apart.
+    """
+    return [_unsigned_stem(text.rstrip()) for text in _without_addresses(texts)]
+
+
+def _unsigned_stem(text: str) -> bytes:
+    signature = _SIGNATURE.search(text, max(len(text) - _SIGNATURE_LENGTH, 0))
+    unsigned = _stem(text[: signature.start()].rstrip()) if signature else b""
+    if (
+        signature and unsigned and _OPENING_NEGATION.match(signature[0])
+    ):  # as in "- Not recommended"
+        return _NEGATED + _stem(text)
+    return unsigned or _stem(text)
+
+
+def _stem(text: str) -> bytes:
+    plain = _plain(text)
+    letters = plain.translate(None, _DIGITS)
+    if len(letters) < MIN_LETTERS:
+        return b""
+    if len(letters) < len(plain):
+        parts, start = [], 0
+        for rating in _RATING.finditer(text):
+            parts.append(_plain(text[start : rating.start()], _NOISE_AND_DIGITS))
+            parts.append(_plain(rating[0]).translate(_KEPT_DIGITS))
+            start = rating.end()
+        letters = b"".join(parts) + _plain(text[start:], _NOISE_AND_DIGITS)
+    is_negated = _CLOSING_NEGATION.search(text, max(len(text) - 10, 0))
+    return _NEGATED + letters if is_negated else letters
+
+
+def _without_addresses(texts: Sequence[str]) -> Sequence[str]:
+    together = "".join(texts)
+    if "/" in together:
+        texts = [_without_links(text) if "/" in text else text for text in texts]
+    for sign, pattern in _ADDRESSES:
+        if sign[-1] in together and sign in together:  # one character is found quickest
+            texts = [pattern.sub(" ", text) if sign in text else text for text in texts]
+    return texts
+
+
+def _without_links(text: str) -> str:
+    if "://" in text:
+        text = _LINK.sub(" ", text)
+    return _BARE_LINK.sub(" ", text) if _DOMAIN_END.search(text) else text
+
+
+def _with_links(caption: bytes, text: str) -> bytes:
+    links = _plain("".join(_LINK.findall(text))) if "://" in text else b""
+    # A text with nothing to go by, such as ":)", equals only itself.
+    return caption + links or text.encode(errors="replace")
+
+
+def _plain(text: str, noise: bytes = _ASCII_NOISE) -> bytes:
+    if text.isascii():
+        return text.encode().translate(_LOWER, noise)
+    # Punctuation goes first: what is left of most texts is already normal.
+    return (
+        fold_case(nfkc(_OTHER_NOISE.sub("", text))).encode(errors="ignore").translate(None, noise)
+    )
