@@ -16,6 +16,7 @@ _SIDES = {1: ("towards", "green"), -1: ("against", "red")}
 
 
 def print_answers(labelling: Labelling, format: str) -> None:
+    """Print every answer as a "table", as "jsonl" or as "csv"."""
     if isinstance(sys.stdout, TextIOWrapper) and format != "table":
         # Data is UTF-8 whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
@@ -50,9 +51,8 @@ def _print_explained(start: str, prediction: Prediction) -> None:
         if abs(word["weight"]) > largest / 5:
             colour = _SIDES[1 if word["weight"] > 0 else -1][1]
             lines.append(plain(text[end : word["start"]]))
-            lines.append(
-                plain(word["word"]), "bold " * (abs(word["weight"]) > largest / 2) + colour
-            )
+            strong = abs(word["weight"]) > largest / 2
+            lines.append(plain(word["word"]), f"bold {colour}" if strong else colour)
             end = word["end"]
     lines.append(plain(text[end:]))
     for sign, (side, colour) in _SIDES.items():

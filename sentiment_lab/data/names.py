@@ -81,6 +81,10 @@ def as_number(cell: str) -> float | None:
 
 
 def as_csv_text(cell: str) -> str:
-    """A cell that a spreadsheet shows and does not run."""
-    is_formula = cell.startswith(("=", "+", "-", "@")) and as_number(cell) is None
+    """A cell that a spreadsheet shows and does not run.
+
+    A text that looks guarded already gets another `'`, so that taking one off is always right.
+    """
+    bare = cell.lstrip("'")
+    is_formula = bare.startswith(("=", "+", "-", "@")) and as_number(bare) is None
     return f"'{cell}" if is_formula else cell

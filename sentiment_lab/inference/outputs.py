@@ -17,6 +17,7 @@ from sentiment_lab.importing import import_extra
 from sentiment_lab.inference.explanation import strongest
 from sentiment_lab.inference.inputs import Kinds, is_long_integer
 from sentiment_lab.inference.labelling import Labelling
+from sentiment_lab.terminal import say
 
 # What JSON may leave as it is, but a terminal obeys, a reader ends a line at, or UTF-8 cannot hold.
 _TO_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -31,6 +32,7 @@ _DATES: dict[type, str] = {
 
 
 def json_line(value: Any) -> str:
+    """One line of JSON lines, safe to print on a terminal."""
     try:
         line = _encode(value)
     except ValueError:  # JSON has no NaN, so it becomes null
@@ -43,15 +45,27 @@ def json_line(value: Any) -> str:
 def print_csv(
     labelling: Labelling, file: TextIO, end: str = "\r\n", clean: Callable[[str], str] = str
 ) -> None:
+    """Write CSV that no spreadsheet runs, and say how many cells that took a mark."""
+    marked = 0
+
     def cell(value: Any) -> Any:
+        nonlocal marked
         if isinstance(value, int | float) and value == value:
             return value
-        return as_csv_text(clean(as_text(value)))
+        text = clean(as_text(value))
+        guarded = as_csv_text(text)
+        marked += guarded != text
+        return guarded
 
     writer = csv.writer(file, lineterminator=end)
     for columns in _sheet(labelling):
         writer.writerows(zip(*(map(cell, column) for column in columns), strict=True))
         file.flush()
+    if marked:
+        say(
+            f"Cells marked with a leading ' so that no spreadsheet runs them: {marked:,}. "
+            "sentiment_lab reads them back without it; .xlsx, .jsonl and .parquet need no mark."
+        )
 
 
 def _write_csv(labelling: Labelling, path: Path) -> None:

@@ -131,6 +131,24 @@ def test_header_can_be_stated(read):
     assert read(content, header=True).schema == InputSchema(["2024"], "2025")
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        ["'@air is late', they said", "'tis fine"],
+        ["'@one", "'@two", "'=three", "'-four", "@five"],
+        ["'@one'", "'@two'", "'@three'", "'four'", "'five'"],
+    ],
+)
+def test_a_users_own_apostrophes_stay(read, own):
+    rows = [(text, "positive") for text in own] + ROWS
+    assert rows_of(read(as_csv(rows))) == rows
+
+
+def test_guards_come_off_though_the_added_columns_were_removed(read):
+    rows = [(f"@air {text}", label) for text, label in ROWS]
+    assert rows_of(read(as_csv([(f"'{text}", label) for text, label in rows]))) == rows
+
+
 def test_words_for_nothing_are_text(read):
     rows = [(text, "None") for text in ("NA", "None", "null", "123", "nan", "=1+1")] + ROWS
     assert rows_of(read(as_csv(rows))) == rows

@@ -79,6 +79,16 @@ def test_columns_are_kept_and_text_stays_text(labelled, run, suffix):
         assert float(row["p_positive"]) == pytest.approx(expected["probabilities"]["positive"])
 
 
+def test_a_csv_comes_back_as_it_was_and_its_marks_are_counted(cli, run, tmp_path):
+    texts = [*RISKY, "'tis good", "'@quoted'", "''=twice", "'-1.5", "'"]
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps({"text": t}) + "\n" for t in texts))
+    said = cli("predict", run, "--input", "in.jsonl", "--output", "out.csv").err
+    assert re.search(r"marked .*: 6\. .*\.xlsx, \.jsonl and \.parquet", said)
+    again = cli("predict", run, "--input", "out.csv", "--output", "again.jsonl")
+    assert [row["text"] for row in READERS["jsonl"](tmp_path / "again.jsonl")] == texts
+    assert "marked" not in again.err
+
+
 def test_excel_finds_utf8_and_no_formula(labelled, tmp_path):
     for suffix in ("csv", "xlsx"):
         labelled([{"text": text} for text in RISKY], suffix)

@@ -14,6 +14,7 @@ import numpy as np
 from sentiment_lab.data.readers.batch import Batch, Options, Places, transpose
 from sentiment_lab.data.readers.decoding import count_lines, inner_name, read_blocks
 from sentiment_lab.data.readers.dialect import Dialect, find_dialect
+from sentiment_lab.data.readers.guard import unguarded
 from sentiment_lab.data.readers.quoting import mend_quotes
 
 _BLOCKS_AHEAD = 2
@@ -62,7 +63,11 @@ def numbered_lines(blocks: Iterable[bytes], source: str) -> Iterator[tuple[Place
 
 
 def _parse_block(block: bytes, dialect: Dialect, source: str, first: int) -> Batch:
-    return _parse_regular(block, dialect, source, first) or _parse(block, dialect, source, first)
+    batch = _parse_regular(block, dialect, source, first) or _parse(block, dialect, source, first)
+    if dialect.guarded:
+        columns = {name: list(map(unguarded, batch.values(name))) for name in batch.columns}
+        return replace(batch, columns=columns)
+    return batch
 
 
 def _parse_regular(block: bytes, dialect: Dialect, source: str, first: int) -> Batch | None:

@@ -10,6 +10,7 @@ from itertools import islice
 from sentiment_lab.data import limits
 from sentiment_lab.data.names import as_number, polarity
 from sentiment_lab.data.readers.batch import Options
+from sentiment_lab.data.readers.guard import is_guarded, unguarded
 from sentiment_lab.data.readers.header import (
     SAMPLE_ROWS,
     Rows,
@@ -29,6 +30,7 @@ class Dialect:
     names: tuple[str, ...] = ("text",)
     skip: int = 0  # lines down to and including the header
     free: int = 0  # the column whose text may hold delimiters without quotes
+    guarded: bool = False  # whether a `'` stands before each cell that looks like a formula
 
     def records(self, block: str) -> Iterator[tuple[int, list[str]]]:
         """Each row's first line, counted from 0, and its cells."""
@@ -90,9 +92,11 @@ def _try(start: str, delimiter: str, options: Options) -> tuple[tuple[bool, bool
     header = [] if at is None else rows[at]
     body = [row for row in rows[0 if at is None else at + 1 :] if "".join(row).strip()]
     width = len(header) or _width(body, delimiter)
+    guarded = is_guarded(header, body)
     dialect = replace(
         dialect,
-        names=tuple(column_names(header, width)),
+        guarded=guarded,
+        names=tuple(column_names(list(map(unguarded, header)) if guarded else header, width)),
         skip=0 if at is None else records[at][0] + 1 + "".join(header).count("\n"),
     )
     dialect = replace(dialect, free=_free_column(dialect, body))
