@@ -9,6 +9,8 @@ Metric = Literal["accuracy", "macro_f1", "macro_recall", "f1", "precision", "rec
 METRICS: tuple[Metric, ...] = get_args(Metric)
 RANKING_METRICS = (*METRICS, "log_loss", "roc_auc")
 
+Floats = NDArray[np.float64]
+
 _CALIBRATION_BINS = 10
 
 
@@ -26,24 +28,32 @@ def confusion_matrix(
     return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
-def metrics_from_confusion(confusion: NDArray[Any]) -> dict[Metric, NDArray[np.float64]]:
+def metrics_from_confusion(confusion: NDArray[Any]) -> dict[Metric, Floats]:
     """The ranking metrics of one matrix, or of a stack `(..., classes, classes)` of them."""
-    precision, recall, f1 = _per_class(confusion)
-    support = confusion.sum(-1)
-    # A class that is neither present nor predicted says nothing about the model.
-    involved = (support + confusion.sum(-2)) > 0
-    macro_precision = _ratio(precision.sum(-1), involved.sum(-1))
-    macro_recall = _ratio(recall.sum(-1), (support > 0).sum(-1))
-    macro_f1 = _ratio(f1.sum(-1), involved.sum(-1))
-    binary = confusion.shape[-1] == 2
-    return {
-        "accuracy": _ratio(np.trace(confusion, axis1=-2, axis2=-1), support.sum(-1)),
-        "precision": precision[..., 1] if binary else macro_precision,
-        "recall": recall[..., 1] if binary else macro_recall,
-        "f1": f1[..., 1] if binary else macro_f1,
-        "macro_recall": macro_recall,
-        "macro_f1": macro_f1,
-    }
+    return {metric: from_confusion(metric, confusion) for metric in METRICS}
+
+
+def from_confusion(metric: str, confusion: NDArray[Any]) -> Floats:
+    """One of `METRICS`, of one confusion matrix or of a stack of them."""
+    return _ratio(*_terms(metric, *_class_counts(confusion)).sum(-1))
+
+
+def with_one_more(metric: str, confusion: NDArray[Any], weight: float) -> Floats:
+    """For each cell, what the metric would be if that cell alone held `weight` more examples."""
+    hits, support, predicted = _class_counts(confusion)
+    now = _terms(metric, hits, support, predicted)
+    missed = _terms(metric, hits, support + weight, predicted) - now
+    mistaken = _terms(metric, hits, support, predicted + weight) - now
+    found = _terms(metric, hits + weight, support + weight, predicted + weight) - now
+    change = missed[:, :, None] + mistaken[:, None, :]
+    diagonal = np.arange(len(confusion))
+    change[:, diagonal, diagonal] = found
+    return _ratio(*(now.sum(-1)[:, None, None] + change))
+
+
+def losses(probabilities: NDArray[Any]) -> Floats:
+    """The log loss of answers that gave the true class these probabilities."""
+    return -np.log(probabilities.astype(np.float64).clip(1e-15))
 
 
 def score(
@@ -73,9 +83,26 @@ def score(
     return scores
 
 
+def _class_counts(confusion: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+    """For each class its hits, its rows, and how often it was predicted."""
+    return np.diagonal(confusion, axis1=-2, axis2=-1), confusion.sum(-1), confusion.sum(-2)
+
+
+def _terms(metric: str, hits: Floats, support: Floats, predicted: Floats) -> Floats:
+    """Every metric is one sum over the classes divided by another. These are the terms of both."""
+    if metric == "accuracy":
+        return np.array([hits, support], np.float64)
+    name = metric.removeprefix("macro_")
+    whole = {"precision": predicted, "recall": support, "f1": (support + predicted) / 2}[name]
+    if hits.shape[-1] == 2 and metric == name:
+        counted = np.broadcast_to([False, True], hits.shape)
+    else:  # a class that is neither present nor predicted says nothing about the model
+        counted = (support if name == "recall" else support + predicted) > 0
+    return np.array([_ratio(hits, whole) * counted, counted])
+
+
 def _per_class(confusion: NDArray[Any]) -> tuple[NDArray[np.float64], ...]:
-    hits = np.diagonal(confusion, axis1=-2, axis2=-1)
-    support, predicted = confusion.sum(-1), confusion.sum(-2)
+    hits, support, predicted = _class_counts(confusion)
     return _ratio(hits, predicted), _ratio(hits, support), _ratio(2 * hits, support + predicted)
 
 

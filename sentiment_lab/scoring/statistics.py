@@ -8,77 +8,93 @@ method in full.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtri, stdtr, stdtrit  # scipy.stats takes a second to import
 
-from sentiment_lab.scoring.metrics import (
-    METRICS,
-    confusion_matrix,
-    metrics_from_confusion,
-    placements,
-)
+from sentiment_lab.scoring.influence import influence
+from sentiment_lab.scoring.metrics import Floats
 from sentiment_lab.scoring.predictions import Predictions
 
 LEVEL = 0.05
 
-Floats = NDArray[np.float64]
-
 
 @dataclass(frozen=True)
 class Estimate:
+    """A score over one or more seeds, with what its interval and its tests need."""
+
     scores: Floats  # one per seed
-    influence: Floats  # how much each prediction moves the mean score
-    examples: NDArray[np.int64]  # which example each prediction is of; folds can repeat one
+    influence: Floats  # how much each example moves the mean score, over all its answers
     interplay: float  # the variance that shows among both the seeds and the examples
+    fall: float  # these three are of the imagined example: see `Influence`
+    rise: float
+    weight: float
     is_share: bool  # between 0 and 1
 
     @property
     def mean(self) -> float:
+        """The score, averaged over the seeds."""
         return float(self.scores.mean())
-
-    @property
-    def size(self) -> int:
-        return int(self.examples.max()) + 1
 
     @property
     def spread(self) -> float | None:
         """The standard deviation between seeds."""
         return float(self.scores.std(ddof=1)) if len(self.scores) > 1 else None
 
-    @property
+    @cached_property
     def interval(self) -> tuple[float, float]:
-        error, freedom = _uncertainty(self.influence, [self])
-        mean, t = self.mean, float(stdtrit(freedom, 1 - LEVEL / 2))
+        """Where the score would lie with endless seeds and examples, at 95% confidence."""
+        variance, freedom = _uncertainty(self.influence, [self])
+        t = float(stdtrit(freedom, 1 - LEVEL / 2))
+        low, high = (
+            self._moved(self.mean + shift, steps * math.sqrt(variance + shift**2 / self.weight))
+            for shift, steps in ((-self.fall, -t), (self.rise, t))
+        )
+        return min(low, self.mean), max(high, self.mean)
+
+    def _moved(self, score: float, margin: float) -> float:
+        """Add a margin on the scale on which the variance does not depend on the score."""
+        if score <= 0 or (self.is_share and score >= 1):
+            return float(score > 0)
+        root = math.sqrt(score)
         if not self.is_share:
-            return max(mean - t * error, 0.0), mean + t * error
-        # Wilson's interval at the effective sample size: 20 right of 20 is no proof of 100%.
-        binomial = mean * (1 - mean)
-        pull = t**2 * (error**2 / binomial if error * binomial > 1e-12 else 1 / self.size)
-        centre, margin = mean + pull / 2, math.sqrt(pull * binomial + pull**2 / 4)
-        return max((centre - margin) / (1 + pull), 0.0), min((centre + margin) / (1 + pull), 1.0)
+            return max(root + margin / (2 * root), 0) ** 2
+        angle = math.asin(root) + margin / (2 * root * math.sqrt(1 - score))
+        return math.sin(min(max(angle, 0), math.pi / 2)) ** 2
 
 
 def estimate(metric: str, seeds: Sequence[Predictions]) -> Estimate:
-    """From each seed's predictions for the same examples."""
-    scores, influences = zip(*(_contributions(metric, seed) for seed in seeds), strict=True)
-    examples = np.unique(seeds[0].ids, return_inverse=True)[1]
-    mean, count = np.mean(influences, axis=0), len(seeds)
-    squares = sum(_variance(influence - mean, examples) for influence in influences)
-    interplay = squares / (count * (count - 1)) if count > 1 else 0.0
-    return Estimate(np.array(scores), mean, examples, interplay, metric != "log_loss")
+    """From each seed's answers for the same examples. Answers with one id are one example."""
+    distinct, examples = np.unique(seeds[0].ids, return_inverse=True)
+    parts = [influence(metric, answers, len(examples) / len(distinct)) for answers in seeds]
+    by_seed = np.array([np.bincount(examples, weights=part.of_each) for part in parts])
+    mean, count = by_seed.mean(axis=0), len(seeds)
+    pairs = count * (count - 1)
+    return Estimate(
+        scores=np.array([part.score for part in parts]),
+        influence=mean,
+        interplay=sum(_variance(own - mean) for own in by_seed) / pairs if pairs else 0.0,
+        fall=fmean(part.fall for part in parts),
+        rise=fmean(part.rise for part in parts),
+        weight=fmean(part.weight for part in parts),
+        is_share=metric != "log_loss",
+    )
 
 
 def p_value(one: Estimate, other: Estimate) -> float:
     """Two-sided and paired by example, for the hypothesis that the two are equally good."""
-    gap = abs(one.mean - other.mean)
-    if gap < 1e-12:
+    lower, higher = sorted([one, other], key=lambda each: each.mean)
+    gap = higher.mean - lower.mean
+    shift = higher.fall + lower.rise  # the imagined example speaks against the gap
+    if gap - shift < 1e-12:
         return 1.0
-    error, freedom = _uncertainty(one.influence - other.influence, [one, other])
+    variance, freedom = _uncertainty(one.influence - other.influence, [one, other])
+    variance += shift**2 / fmean([one.weight, other.weight])
     # Under the hypothesis the examples vary around no gap, as in McNemar's test.
-    return float(2 * stdtr(freedom, -gap / math.sqrt(error**2 + gap**2 / one.size)))
+    variance += gap**2 / len(one.influence)
+    return float(2 * stdtr(freedom, (shift - gap) / math.sqrt(variance)))
 
 
 def corrected(p_values: Sequence[float]) -> list[float]:
@@ -94,47 +110,20 @@ def corrected(p_values: Sequence[float]) -> list[float]:
     return adjusted.tolist()
 
 
-def _uncertainty(influence: Floats, parts: Sequence[Estimate]) -> tuple[float, float]:
-    """The standard error of one estimate or of a difference, and its degrees of freedom."""
+def _uncertainty(effects: Floats, parts: Sequence[Estimate]) -> tuple[float, float]:
+    """The variance of one estimate or of a difference, and its degrees of freedom."""
     seeded = [part.scores for part in parts if len(part.scores) > 1]
     from_seeds = np.array([scores.var(ddof=1) / len(scores) for scores in seeded])
-    from_examples = _variance(influence, parts[0].examples)
+    from_examples = _variance(effects)
     from_examples -= min(sum(part.interplay for part in parts), from_examples, from_seeds.sum())
     # A few seeds often agree by luck, and Satterthwaite's formula would then trust them far too
     # much. So it is given their variance's upper 75% confidence limit.
     freedoms = np.array([len(scores) - 1.0 for scores in seeded])
     high = from_seeds * freedoms / chdtri(freedoms, 0.75)
-    weight = (high**2 / freedoms).sum() + from_examples**2 / max(parts[0].size - 1, 1)
-    freedom = (high.sum() + from_examples) ** 2 / weight if weight else parts[0].size
-    return math.sqrt(from_seeds.sum() + from_examples), float(freedom)
+    weight = (high**2 / freedoms).sum() + from_examples**2 / max(len(effects) - 1, 1)
+    freedom = (high.sum() + from_examples) ** 2 / weight if weight else len(effects)
+    return float(from_seeds.sum() + from_examples), float(freedom)
 
 
-def _variance(influence: Floats, examples: NDArray[np.int64]) -> float:
-    totals = np.bincount(examples, weights=influence)
-    return float(totals.var(ddof=1) * len(totals)) if len(totals) > 1 else 0.0
-
-
-def _contributions(metric: str, seen: Predictions) -> tuple[float, Floats]:
-    """The score, and by how much each prediction raises it."""
-    if metric in METRICS:
-        return _jackknife(metric, seen)
-    if metric == "log_loss":
-        of_truth = seen.probabilities[np.arange(len(seen.truth)), seen.truth].astype(np.float64)
-        losses = -np.log(of_truth.clip(1e-15))
-        return float(losses.mean()), (losses - losses.mean()) / len(losses)
-    return placements(seen.truth == 1, seen.probabilities[:, 1])
-
-
-def _jackknife(metric: Any, seen: Predictions) -> tuple[float, Floats]:
-    """Leave out one example at a time. All those in one cell of the confusion matrix act alike."""
-    classes, rows = seen.probabilities.shape[1], len(seen.truth)
-    confusion = confusion_matrix(seen.truth, seen.predicted, classes)
-    whole = float(metrics_from_confusion(confusion)[metric])
-    effects = np.zeros(classes**2)
-    filled = np.flatnonzero(confusion)
-    for cells in np.array_split(filled, len(filled) * classes**2 // 2**22 + 1):  # bounds memory
-        without = np.tile(confusion.ravel(), (len(cells), 1))
-        without[np.arange(len(cells)), cells] -= 1
-        scores = metrics_from_confusion(without.reshape(-1, classes, classes))[metric]
-        effects[cells] = (whole - scores) * (rows - 1) / rows
-    return whole, effects[seen.truth * classes + seen.predicted]
+def _variance(effects: Floats) -> float:
+    return float(effects.var(ddof=1) * len(effects)) if len(effects) > 1 else 0.0

@@ -1,13 +1,17 @@
 """Run with -s to see the simulated rates that docs/comparing.md quotes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from fabricated import TEST, answers, make_split
 from scipy.special import ndtr, ndtri
 from scipy.stats import binomtest, chi2
+from simulated import SKILLS, Case
 
-from sentiment_lab.scoring.metrics import RANKING_METRICS, score
+from sentiment_lab.scoring.metrics import RANKING_METRICS
 from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.scoring.scores import score
 from sentiment_lab.scoring.statistics import corrected, estimate, p_value
 
 TRIALS = 1000
@@ -75,28 +79,60 @@ def test_an_untrained_model_is_told_from_a_trained_one(metric):
     assert p_value(trained, untrained) < 0.001
 
 
-@pytest.mark.parametrize("metric", RANKING_METRICS)
-def test_scores_are_the_recorded_ones_and_errors_the_bootstraps(metric):
+@pytest.mark.parametrize("classes", [2, 3])
+def test_scores_are_the_recorded_ones_and_errors_the_bootstraps(classes):
     random = np.random.default_rng(0)
-    labels = ("a", "b") if metric == "roc_auc" else ("a", "b", "c")
-    seen = answers(make_split(600, classes=len(labels)), 1.5, random, len(labels))
+    seen = answers(make_split(600, classes=classes), 1.5, random, classes)
+    recorded = score("abc"[:classes], seen)
+    draws = [
+        Predictions(*(column[rows] for column in vars(seen).values()))
+        for rows in random.integers(600, size=(400, 600))
+    ]
+    assert len(recorded["intervals"]) == len(RANKING_METRICS) - (classes > 2)
+    for metric, interval in recorded["intervals"].items():
+        resampled = [estimate(metric, [draw]).mean for draw in draws]
+        assert estimate(metric, [seen]).mean == pytest.approx(recorded[metric])
+        assert np.ptp(interval) / 2 == pytest.approx(ndtri(0.975) * np.std(resampled), rel=0.1)
 
-    def scored(rows):
-        return score(labels, seen.truth[rows], seen.predicted[rows], seen.probabilities[rows])
 
-    found = estimate(metric, [seen])
-    resampled = [scored(random.integers(600, size=600))[metric] for _ in range(400)]
-    assert found.mean == pytest.approx(scored(slice(None))[metric])
-    assert np.ptp(found.interval) / 2 == pytest.approx(ndtri(0.975) * np.std(resampled), rel=0.12)
+@pytest.mark.parametrize(
+    "case",
+    [
+        Case((95, 5), SKILLS["weak"]),
+        Case((95, 5), SKILLS["middling"], evened=True),
+        Case((15, 5), SKILLS["strong"], sharpness=2),
+        Case((60, 35, 5), SKILLS["middling"]),
+        Case((4, 4, 4, 4, 4), SKILLS["middling"], stratified=False),
+    ],
+    ids=str,
+)
+def test_intervals_and_tests_hold_on_a_handful_of_rows(case):
+    for metric, (covered, told_apart) in case.rates(trials=200).items():
+        assert covered >= 0.92 and told_apart <= 0.07, metric
 
 
-def test_with_one_seed_accuracy_gets_wilsons_interval_and_mcnemars_test():
+def test_five_rare_rows_that_are_all_missed_leave_room_for_a_useful_model():
+    truth = (np.arange(100) >= 5).astype(int)
+    scores = score(["rare", "common"], graded(truth == 1, truth))
+    low, high = scores["intervals"]["macro_f1"]
+    assert low < scores["macro_f1"] < 0.49 and high > 0.7
+
+
+def test_a_class_that_a_large_file_lacks_does_not_widen_the_intervals():
+    seen = graded(np.arange(5000) % 5 > 0)
+    three = replace(seen, probabilities=np.eye(3)[seen.predicted])
+    assert np.ptp(score("abc", three)["intervals"]["macro_recall"]) < 0.03
+
+
+def test_with_one_seed_accuracy_is_close_to_the_exact_interval_and_mcnemars_test():
     one, other = np.ones((2, 2000), bool)
     one[:300], other[:260], other[300:370] = False, False, False
     first, second = estimate("accuracy", [graded(one)]), estimate("accuracy", [graded(other)])
-    wilson = binomtest(1700, 2000).proportion_ci(method="wilson")
-    assert first.interval == pytest.approx(tuple(wilson), abs=1e-4)
-    assert p_value(first, second) == pytest.approx(chi2.sf((70 - 40) ** 2 / 110, 1), rel=0.03)
+    exact = binomtest(1700, 2000).proportion_ci()
+    assert first.interval == pytest.approx(tuple(exact), abs=3e-4)
+    assert p_value(first, second) == pytest.approx(
+        chi2.sf((70 - 40 - 0.5) ** 2 / 110.5, 1), rel=0.03
+    )
 
 
 def test_a_few_examples_prove_little():
@@ -104,7 +140,7 @@ def test_a_few_examples_prove_little():
     assert p_value(right, wrong) > 0.05
     assert p_value(right, right) == 1
     low, high = estimate("accuracy", [graded(np.ones(20, bool))]).interval
-    assert (low, high) == pytest.approx((0.82, 1), abs=0.02)
+    assert (low, high) == pytest.approx((0.85, 1), abs=0.02)
 
 
 def test_examples_that_every_fold_repeats_count_once():
