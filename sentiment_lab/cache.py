@@ -5,8 +5,9 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -15,6 +16,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from sentiment_lab.files import atomic
+from sentiment_lab.terminal import say
 
 Arrays = dict[str, NDArray[Any]]
 Value = TypeVar("Value")
@@ -25,6 +27,7 @@ _on_disk = ContextVar("on_disk", default=True)
 
 
 def cache_folder() -> Path:
+    """Where entries are kept: SENTIMENT_LAB_CACHE, or else in the user's cache folder."""
     chosen = os.environ.get("SENTIMENT_LAB_CACHE")
     return (
         Path(chosen).expanduser()
@@ -39,6 +42,7 @@ def digest(value: Any) -> str:
 
 
 def digest_texts(texts: Sequence[str]) -> str:
+    """A short hash of texts, in their order."""
     state = hashlib.sha256()
     for start in range(0, len(texts), 1024):
         block = texts[start : start + 1024]
@@ -48,10 +52,12 @@ def digest_texts(texts: Sequence[str]) -> str:
 
 
 def digest_arrays(*arrays: NDArray[Any]) -> str:
+    """A short hash of the arrays' bytes."""
     return digest([hashlib.sha256(np.ascontiguousarray(each).data).hexdigest() for each in arrays])
 
 
 def digest_file(path: Path) -> str:
+    """A short hash of a file's content."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:20]
 
@@ -67,26 +73,38 @@ def in_memory() -> Iterator[None]:
 
 
 def cached(kind: str, key: Any, build: Callable[[], Arrays]) -> Arrays:
-    """Return the arrays stored under `key`, building them if they are missing or damaged."""
+    """Return the arrays stored under `key`, building them if they are missing or damaged.
+
+    A cache that is read-only or full still gives what it holds, and keeps nothing new.
+    """
     if not _on_disk.get():
         return build()
     from filelock import FileLock
 
     entry = cache_folder() / kind / f"{digest([_VERSION, key])}.npz"
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    # The lock makes a second process wait for the first one's result instead of repeating it.
-    with FileLock(entry.with_suffix(".lock")):
+    with ExitStack() as held:
+        # The lock makes a second process wait for the first one's result instead of repeating it.
+        with suppress(OSError):
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            held.enter_context(FileLock(entry.with_suffix(".lock")))
+        # Reading checks each member's CRC. Damage can surface as almost any error.
+        with suppress(Exception), zipfile.ZipFile(entry) as archive:
+            return {
+                Path(name).stem: np.lib.format.read_array(archive.open(name))
+                for name in archive.namelist()
+            }
+        arrays = build()
         try:
-            with zipfile.ZipFile(entry) as archive:  # reading checks each member's CRC
-                return {
-                    Path(name).stem: np.lib.format.read_array(archive.open(name))
-                    for name in archive.namelist()
-                }
-        except Exception:  # damage can surface as almost any error
-            arrays = build()
-        with atomic(entry) as draft:
-            np.savez(draft, allow_pickle=False, **arrays)
+            with atomic(entry) as draft:
+                np.savez(draft, **arrays)  # type: ignore[arg-type]
+        except OSError as error:
+            _say_unwritable(cache_folder(), error.strerror)
         return arrays
+
+
+@cache  # so that it is said once
+def _say_unwritable(folder: Path, cause: str) -> None:
+    say(f"Going on without writing to the cache {folder}: {cause}. SENTIMENT_LAB_CACHE moves it.")
 
 
 class Recent(Generic[Value]):
@@ -97,6 +115,7 @@ class Recent(Generic[Value]):
         self.values: dict[Hashable, Value] = {}
 
     def get(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        """The value kept under `key`. A new one is built, and replaces the oldest."""
         if key not in self.values:
             if len(self.values) == self.size:  # first, so that the two are never in memory together
                 del self.values[next(iter(self.values))]
@@ -110,4 +129,5 @@ def pack_words(words: Sequence[str]) -> NDArray[np.uint8]:
 
 
 def unpack_words(packed: NDArray[np.uint8]) -> list[str]:
+    """The strings that `pack_words` was given."""
     return packed.tobytes().decode(errors="surrogatepass").split("\n")[:-1]
