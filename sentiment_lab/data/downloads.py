@@ -10,10 +10,12 @@ from pathlib import Path
 import platformdirs
 
 from sentiment_lab.errors import UserError
+from sentiment_lab.files import cleanup_on_sigterm
 from sentiment_lab.terminal import progress, say
 
 
 def data_folder() -> Path:
+    """Where downloads are kept: SENTIMENT_LAB_DATA, or else in the user's cache folder."""
     chosen = os.environ.get("SENTIMENT_LAB_DATA")
     if chosen:
         return Path(chosen).expanduser().absolute()
@@ -40,7 +42,7 @@ class Download:
         packed = served.endswith((".zip", ".tar.gz")) and served != target.name
         download = target.with_name(served) if packed else target
         # A second process waits for the first one's copy instead of fetching its own.
-        with FileLock(download.with_name(f".{download.name}.lock")):
+        with FileLock(download.with_name(f".{download.name}.lock")), cleanup_on_sigterm():
             if not target.exists():
                 self._download(download)
                 if packed:
@@ -52,7 +54,8 @@ class Download:
 
         if not path.exists():
             say(f"Downloading {self.url} to {path.parent}")
-        pooch.get_logger().setLevel("WARNING")
+        log, level = pooch.get_logger(), pooch.get_logger().level
+        log.setLevel("WARNING")
         try:
             with progress(desc=path.name, unit="B", unit_scale=True, total=1) as bar:
                 downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16)
@@ -67,6 +70,8 @@ class Download:
                 f"Could not download {self.url}: {cause}. Try again, or fetch it another way "
                 f"and put it at {path}. SENTIMENT_LAB_DATA moves that folder."
             ) from error
+        finally:
+            log.setLevel(level)
 
     def _unpack(self, archive: Path, target: Path) -> None:
         """The archive stays: it may hold other files that are asked for later."""
@@ -77,5 +82,7 @@ class Download:
                     zipped.extract(self.name, draft)
             else:
                 with tarfile.open(archive) as tar:
-                    tar.extractall(draft, filter="data")
+                    # Python has filters from 3.11.4. Before, the checksum alone vouches for it.
+                    tar.extraction_filter = getattr(tarfile, "data_filter", None)
+                    tar.extractall(draft)
             (Path(draft) / self.name).replace(target)

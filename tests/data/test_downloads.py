@@ -1,10 +1,12 @@
 import functools
 import hashlib
 import http.server
+import logging
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pooch
 import pytest
 from data.samples import write
 
@@ -85,3 +87,10 @@ def test_a_changed_or_missing_file_leaves_nothing(server):
     with pytest.raises(UserError, match="404"):
         download.fetch()
     assert not list(data_folder().glob("[!.]*"))
+
+
+def test_a_download_leaves_poochs_logging_as_it_was(server):
+    write(server.folder / "a.csv", "content")
+    pooch.get_logger().setLevel(logging.INFO)
+    offer(server, "a.csv", "a.csv").fetch()
+    assert pooch.get_logger().level == logging.INFO
