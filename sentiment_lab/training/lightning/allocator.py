@@ -1,18 +1,29 @@
 """Keeping freed memory for the next training step."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # mallopt(3)
 
+# In the environment, so that a launcher's workers inherit it.
+_ALLOWED = "SENTIMENT_LAB_TUNE_MALLOC"
+
+
+def allow_tuning() -> None:
+    """Say that this process is ours. Once tuned, glibc's allocator cannot be wholly put back."""
+    os.environ.setdefault(_ALLOWED, "1")
+
 
 @contextmanager
 def reusing_memory() -> Iterator[None]:
-    """glibc hands large blocks back to the kernel, and an LSTM then spends half of each step
-    faulting them in again."""
-    if platform.libc_ver()[0] != "glibc":
+    """Within this, glibc keeps large freed blocks, which each step would otherwise fault in again.
+
+    It does nothing unless `allow_tuning` was called.
+    """
+    if os.environ.get(_ALLOWED) != "1" or platform.libc_ver()[0] != "glibc":
         yield
         return
     libc = ctypes.CDLL(None)
