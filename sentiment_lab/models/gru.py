@@ -6,4 +6,6 @@ from sentiment_lab.models.recurrent import Recurrent
 
 
 class GRU(Recurrent):
+    """An encoder of gated recurrent units (Cho et al., 2014)."""
+
     layer_type = nn.GRU

@@ -11,11 +11,14 @@ from torch import Tensor, nn
 
 from sentiment_lab.models.embedded import Embedded, pick
 from sentiment_lab.models.fast.gru_steps import gru_states
+from sentiment_lab.models.fast.lstm_chunks import lstm_states
 from sentiment_lab.models.pooling import RecurrentPooling, pool, pooled_dim
 from sentiment_lab.settings import Count, Rate
 
 
 class Recurrent(nn.Module):
+    """An encoder of stacked recurrent layers, whose states are pooled into one vector."""
+
     layer_type: ClassVar[type[nn.GRU | nn.LSTM]]
 
     def __init__(
@@ -42,6 +45,7 @@ class Recurrent(nn.Module):
         self.output_dim = pooled_dim(pooling, width)
 
     def forward(self, batch: Embedded) -> Tensor:
+        """`(batch, output_dim)`."""
         steps = torch.arange(batch.index.shape[1], device=batch.index.device)
         mirror = (batch.lengths[:, None] - 1 - steps).where(batch.mask, steps)
         states = self._read(self.layers[0], batch, mirror)
@@ -55,7 +59,10 @@ class Recurrent(nn.Module):
         sides = [batch, batch.reordered(mirror)][: self.directions]
         if self.layer_type is nn.GRU and batch.on_plain_cpu:
             return gru_states(layer, sides)
-        return [direction(side.vectors)[0] for direction, side in zip(layer, sides, strict=True)]
+        pairs = zip(layer, sides, strict=True)
+        if self.layer_type is nn.LSTM and self.training and batch.rows.is_cpu:
+            return [lstm_states(direction, side.vectors) for direction, side in pairs]
+        return [direction(side.vectors)[0] for direction, side in pairs]
 
     def _as_input(self, states: list[Tensor], mirror: Tensor, lengths: Tensor) -> Embedded:
         # No size here comes from the states' length: the ONNX exporter takes that for a constant.

@@ -7,6 +7,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from sentiment_lab.models.cnn import CNN
 from sentiment_lab.models.embedded import Embedded, mask_of
+from sentiment_lab.models.fast import onednn
 from sentiment_lab.models.gru import GRU
 from sentiment_lab.models.lstm import LSTM
 from sentiment_lab.models.network import Head
@@ -99,3 +100,25 @@ def test_a_sigmoid_head_has_the_binary_cross_entropy():
     head, features, labels = Head(sigmoid=True).build(3, 2), torch.randn(6, 3), torch.arange(6) % 2
     binary = nn.functional.binary_cross_entropy_with_logits(head[0](features)[:, 0], labels.float())
     torch.testing.assert_close(nn.functional.cross_entropy(head(features), labels), binary)
+
+
+def test_an_lstm_in_training_meets_few_shapes_whatever_the_lengths():
+    lstm, lengths = LSTM(DIM, 4, bidirectional=False), set()
+    lstm.layers[0][0].register_forward_pre_hook(lambda _, inputs: lengths.add(inputs[0].shape[1]))
+    for length in range(10, 800, 64):
+        index = torch.ones(1, length, dtype=torch.long)
+        lstm(Embedded(torch.randn(2, DIM), index, torch.tensor([length])))
+    assert lengths == {10, 64}
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_nothing_depends_on_torchs_private_names(dropped, monkeypatch):
+    layer, inputs = nn.Linear(DIM, 3).requires_grad_(False), torch.randn(2, 4, DIM)
+    monkeypatch.setattr(onednn, "_has_linear", onednn._has_linear.__wrapped__)
+    if dropped:
+        monkeypatch.setattr(torch.ops, "mkldnn", object())
+        monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported", raising=False)
+        assert not onednn.cpu_has_bfloat16()
+    with onednn.onednn_linear():
+        found = layer(inputs)
+    torch.testing.assert_close(found, layer(inputs))
