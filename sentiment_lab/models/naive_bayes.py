@@ -13,8 +13,11 @@ class NaiveBayes(NgramModel):
     """Multinomial, on whether a text has each n-gram rather than on how often."""
 
     def solve(self, present: Presence, labels: Integers, weights: Floats) -> tuple[Floats, Floats]:
+        """Each n-gram's log likelihood in each class, and the classes' log priors."""
         counts = count_by_class(present, labels, len(weights))
-        likelihood = log_shares(counts + self.alpha)
         # Centring changes no probability, and keeps long texts' sums small enough for float32.
-        centred = likelihood - likelihood.mean(axis=0)
-        return centred.T, log_shares(np.bincount(labels) * weights)
+        centre = sum(log_shares(own + self.alpha) for own in counts) / len(counts)
+        centred = np.empty(counts.T.shape, np.float32)
+        for label, own in enumerate(counts):  # one at a time, since there may be a thousand
+            centred[:, label] = log_shares(own + self.alpha) - centre
+        return centred, log_shares(np.bincount(labels) * weights)

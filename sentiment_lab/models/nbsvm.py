@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,24 +19,26 @@ class NBSVM(NgramModel):
 
     C: Positive
 
+    libraries: ClassVar[tuple[str, ...]] = ("sklearn.svm",)  # imported before a fit is timed
+
     def solve(self, present: Presence, labels: Integers, weights: Floats) -> tuple[Floats, Floats]:
+        """One SVM for each class against the rest, with the ratios folded into its weights."""
         with quick_imports():
             from scipy.sparse import csr_array
             from sklearn.exceptions import ConvergenceWarning
             from sklearn.svm import LinearSVC
 
         counts = count_by_class(present, labels, len(weights))
-        coefficients, bias = np.zeros(counts.shape), np.zeros(len(weights))
+        totals = counts.sum(axis=0)
+        coefficients, bias = np.zeros(counts.T.shape, np.float32), np.zeros(len(weights))
         for label in one_against_rest(len(weights)):
-            others = counts.sum(axis=0) - counts[label]
+            others = totals - counts[label]
             ratios = log_shares(counts[label] + self.alpha) - log_shares(others + self.alpha)
             scaled = csr_array(
                 (ratios[present.features], present.features, present.bounds), present.shape
             )
-            svm = LinearSVC(
-                C=self.C, dual=True, tol=0.1, random_state=0
-            )  # liblinear's own tolerance
+            svm = LinearSVC(C=self.C, dual=True, tol=0.1, random_state=0)  # liblinear's tolerance
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 svm.fit(scaled, labels == label, sample_weight=weights[labels])
-            coefficients[label], bias[label] = svm.coef_[0] * ratios, svm.intercept_[0]
-        return coefficients.T, bias
+            coefficients[:, label], bias[label] = svm.coef_[0] * ratios, svm.intercept_[0]
+        return coefficients, bias

@@ -53,10 +53,12 @@ class Ngrams:
 
     @property
     def longest(self) -> int:
+        """The most words in an n-gram."""
         return len(self.tables) + 1
 
     @cached_property
     def indexes(self) -> list[KeyIndex]:
+        """For each table, a way to find a key's position in it."""
         return list(map(KeyIndex, self.tables))
 
     def ending_at(self, tokens: Tokens) -> list[Integers]:
@@ -83,10 +85,12 @@ class Ngrams:
         return Presence(np.concatenate(features), starts, (len(tokens), len(self)))
 
     def arrays(self) -> dict[str, Integers]:
+        """The tables, under the names that a saved model gives them."""
         return {f"keys.{size}": table for size, table in enumerate(self.tables, 2)}
 
     @classmethod
     def from_arrays(cls, words: int, longest: int, arrays: Mapping[str, Integers]) -> "Ngrams":
+        """The n-grams whose `arrays` were saved."""
         return cls(words, [arrays[f"keys.{size}"] for size in range(2, longest + 1)])
 
     def _keys(self, tokens: Tokens, prefixes: Integers) -> Integers:
@@ -98,14 +102,17 @@ class Ngrams:
         return keys
 
 
-def count_by_class(present: Presence, labels: Integers, classes: int) -> Integers:
+def count_by_class(present: Presence, labels: Integers, classes: int) -> NDArray[np.int32]:
     """`(classes, features)`: how many texts of each class have each n-gram."""
     size = present.shape[1]
     cells = (labels * size).repeat(np.diff(present.bounds)) + present.features
-    return np.bincount(cells, minlength=classes * size).reshape(classes, size)
+    counts = np.zeros(classes * size, np.int32)  # half the memory of `bincount`
+    np.add.at(counts, cells, np.int32(1))
+    return counts.reshape(classes, size)
 
 
 def map_blocks(work: Callable[[Tokens], Result], tokens: Tokens) -> list[Result]:
+    """Do `work` on the texts a block at a time, on several threads."""
     return side_by_side(work, tokens.blocks(_BLOCK))
 
 

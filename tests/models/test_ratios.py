@@ -57,7 +57,7 @@ def test_the_next_job_reuses_the_ratios_only_of_the_same_rows():
 
     assert count() is count(replace(train))
     for other in (
-        {"split": replace(train, labels=1 - train.targets)},
+        {"split": replace(train, targets=1 - train.targets)},
         {"split": replace(train, groups=rows // 2)},
         {"split": replace(train, texts=[text.upper() for text in texts])},
         {"split": train.take(rows[::-1])},
