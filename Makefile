@@ -1,8 +1,16 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+SCRIPTS := Scripts
+else
 PYTHON ?= python3
-BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+SCRIPTS := bin
+endif
+BIN := .venv/$(SCRIPTS)
+OLDEST := .venv-oldest/$(SCRIPTS)
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: install run test lint bench reproduce
+.PHONY: install run test test-oldest test-gpu lint bench reproduce
 
 install: .venv/.dev
 
@@ -10,7 +18,14 @@ run: .venv/.core
 	$(BIN)/python -m sentiment_lab -m model=cnn,gru
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+# With the lowest version that pyproject.toml admits of each dependency that it names.
+test-oldest: .venv-oldest/.dev
+	$(OLDEST)/pytest $(PARALLEL) $(ARGS)
+
+test-gpu: .venv/.dev
+	$(BIN)/pytest tests/gpu $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -24,13 +39,19 @@ bench: .venv/.dev
 reproduce: .venv/.dev
 	$(BIN)/python -m benchmarks.reproduce $(ARGS)
 
-$(BIN)/python:
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-.venv/.core: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.core: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(PIP) --editable .
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(PIP) --editable '.[dev]'
 	@touch $@ .venv/.core
+
+.venv-oldest/.dev: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-oldest
+	$(OLDEST)/python -m pip install --quiet uv
+	$(OLDEST)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable '.[dev]'
+	@touch $@
