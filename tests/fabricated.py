@@ -95,3 +95,29 @@ def make_run(
         "\n".join(["epoch,train_loss,val_loss,val_accuracy", *epochs])
     )
     return folder
+
+
+def make_seeds(root, model, skill, **options):
+    return [make_run(root, model, seed, skill, **options) for seed in (1, 2, 3)]
+
+
+def make_folds(root, model, seed=1, folds=range(3), start=0, **options):
+    for fold in folds:
+        val, test = (make_split(100, start + 1000 * fold + offset) for offset in (0, 500))
+        settings = {"dataset.folds": 3, "dataset.fold": fold}
+        make_run(root, model, seed, settings=settings, val=val, test=test, **options)
+
+
+def make_cross_validated(root, model, rows, skill=1.5, **options):
+    """One run that answers each row once for test, and four times for validation, in no order."""
+    run = make_run(root, model, skill=skill, val=rows, test=rows, folds=5, **options)
+    record, random = Record.read(run), np.random.default_rng(list(model.encode()))
+    splits = {
+        name: answers(rows.take(random.permutation(times * len(rows)) % len(rows)), skill, random)
+        for name, times in (("val", 4), ("test", 1))
+        if name in record.metrics
+    }
+    record.metrics = {name: score(LABELS, part) for name, part in splits.items()}
+    record.write(run)
+    write_predictions(run, LABELS, splits)
+    return run

@@ -4,20 +4,27 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from sentiment_lab.analysis.leaderboard.formats import print_leaderboard, print_unranked
+from sentiment_lab.analysis.leaderboard.formats import FORMATS, print_leaderboard, print_unranked
 from sentiment_lab.analysis.leaderboard.ranking import leaderboard
 from sentiment_lab.scoring.metrics import RANKING_METRICS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add_selection(parser)
     parser.add_argument(
         "--group-by", metavar="KEY", help="show one setting's effect: the best row for each value"
     )
-    parser.add_argument("--format", choices=("table", "json", "csv", "markdown"), default="table")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        default="table",
+        help="paths: the runs' folders, the best first",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Print the leaderboard, and list the runs that are not on it."""
     board = leaderboard(arguments.folders, group_by=arguments.group_by, **selection(arguments))
     print_leaderboard(board, arguments.format)
     print_unranked(board)
@@ -40,11 +47,12 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
         "--where",
         action="append",
         default=[],
-        metavar="KEY=VALUE",
-        help="keep the runs with this setting, such as model=cnn,gru; may be repeated",
+        metavar="CONDITION",
+        help="keep the runs that meet it: model=cnn,gru, 'batch_size>32', tags=final; repeatable",
     )
     parser.add_argument("--top", type=int, metavar="N", help="show each data set's best N rows")
 
 
 def selection(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those arguments, as `leaderboard` takes them."""
     return {"metric": arguments.metric, "where": arguments.where, "top": arguments.top}

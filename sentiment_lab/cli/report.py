@@ -8,6 +8,7 @@ from sentiment_lab.cli.compare import add_selection, selection
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add_selection(parser)
     parser.add_argument(
         "--output",
@@ -19,5 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Write the page and print its path."""
     write_report(arguments.folders, arguments.output, **selection(arguments))
     print(arguments.output)

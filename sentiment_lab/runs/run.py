@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +15,70 @@ from sentiment_lab.scoring.metrics import Metric
 
 @dataclass(frozen=True)
 class Run:
+    """A finished run: where it is, and its record."""
+
     folder: Path
     record: Record
 
-    @property
-    def settings(self) -> dict[str, Any]:
+    @cached_property
+    def given(self) -> dict[str, Any]:
         """Config groups and dotted keys alike, as a user would name them."""
         record = self.record
         return {**record.choices, **record.settings, "dataset": record.dataset}
 
-    def concludes(self, other: "Run") -> bool:
-        """Whether this is the ensemble that a recipe chose, and `other` is a run of that recipe."""
-        chosen = self.record.model == ENSEMBLE and "experiment" in self.record.choices
-        return chosen and self.folder.parent == other.folder.parent
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Those that were given, with the value that each null came to."""
+        metric = self.given.get("metric") or self.record.metric
+        return {**self.given, **self.record.training.get("chosen", {}), "metric": metric}
+
+    @property
+    def seed(self) -> int:
+        """Its `seed` setting."""
+        return self.given.get("seed") or 0
+
+    @property
+    def fold(self) -> int:
+        """Its `dataset.fold` setting."""
+        return self.given.get("dataset.fold") or 0
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files or folders that its `dataset.path` names."""
+        named = self.given.get("dataset.path") or []
+        return list(map(Path, [named] if isinstance(named, str) else named))
+
+    @cached_property
+    def started(self) -> float:
+        """When it began, as a timestamp, which compares across time zones."""
+        return datetime.fromisoformat(self.record.started).timestamp()
+
+    @property
+    def order(self) -> tuple[float, Path]:
+        """The key that sorts runs from oldest to newest."""
+        return self.started, self.folder
+
+    @property
+    def is_ensemble(self) -> bool:
+        """Whether it combines other runs."""
+        return self.record.model == ENSEMBLE
+
+    @property
+    def closes_recipe(self) -> bool:
+        """Whether it is an ensemble that a recipe made of its own runs."""
+        return self.is_ensemble and "experiment" in self.record.choices
+
+    def stands_in_for(self, other: "Run") -> bool:
+        """Whether this closes a recipe, and `other` is an earlier run of that recipe."""
+        # Format 1 counts whole seconds, and a member can start in the same one.
+        earlier = other.order < self.order if other.is_ensemble else other.started <= self.started
+        return self.closes_recipe and earlier and self.folder.parent == other.folder.parent
 
 
 @dataclass(frozen=True)
 class Unranked:
+    """A run that is in no row of the leaderboard, and why."""
+
     folder: Path
     status: str  # the record's, or "unreadable", "repeated" or "incomplete"
     reason: str = ""
@@ -50,7 +99,7 @@ def read_runs(folders: Sequence[Path]) -> tuple[list[Run], list[Unranked]]:
             finished.append(Run(folder, record))
         else:
             others.append(Unranked(folder, record.status, record.error or ""))
-    return sorted(finished, key=lambda run: run.record.started), others
+    return sorted(finished, key=lambda run: run.order), others
 
 
 def usual_metric(runs: Iterable[Run]) -> Metric:
@@ -63,6 +112,12 @@ def _check(record: Record) -> None:
     for name, default in vars(Record()).items():
         if default is not None and not isinstance(getattr(record, name), type(default)):
             raise UserError(f"{RECORD_FILE} is damaged at '{name}'.")
+    if record.status != "finished":
+        return
     scores = record.metrics.get("val")
-    if record.status == "finished" and not (isinstance(scores, dict) and record.metric in scores):
+    if not (isinstance(scores, dict) and record.metric in scores):
         raise UserError(f"{RECORD_FILE} has no validation score.")
+    try:
+        datetime.fromisoformat(record.started)
+    except ValueError:
+        raise UserError(f"{RECORD_FILE} is damaged at 'started'.") from None

@@ -62,6 +62,27 @@ def test_the_fullest_table_fits_80_columns(tmp_path, compare):
     assert "† One seed" in out and "seed=1,2,3" in out
 
 
+def test_readers_see_the_ratios_and_programs_the_model(tmp_path, compare):
+    make_run(tmp_path, "cnn", skill=2, defaults={"ratio_ngrams": 3})
+    make_run(tmp_path, "nbsvm", skill=1)
+    for out in (compare().out, compare("--format", "markdown").out):
+        assert out.count("cnn+ratios") == 2  # in its row and in the verdict
+        assert "+ratios: also reads Naive Bayes" in out
+    assert json.loads(compare("--format", "json").out)[0]["model"] == "cnn"
+    assert next(csv.DictReader(io.StringIO(compare("--format", "csv").out)))["model"] == "cnn"
+    assert "+ratios" not in compare("--where", "model=nbsvm").out
+
+
+def test_folders_come_in_the_order_of_rows_and_of_seeds(tmp_path, compare, monkeypatch):
+    worst = make_run(tmp_path, "gru", 1, 0.5)
+    second, best = make_run(tmp_path, "cnn", 1, 1.5), make_run(tmp_path, "cnn", 2, 2.5)
+    assert compare("--format", "paths").out.splitlines() == [str(best), str(second), str(worst)]
+    monkeypatch.chdir(tmp_path.parent)
+    out = compare().out
+    assert f"Folders in {tmp_path.name} " in out
+    assert f"  #1 {best.name} and 1 more\n  #2 {worst.name}\n" in out
+
+
 def test_grouping_shows_each_value_with_its_mean(tmp_path, compare):
     runs = [make_run(tmp_path, m, settings={"embedding": e}) for m in ("a", "b") for e in "xy"]
     scores = [Record.read(run).metrics["val"]["accuracy"] for run in runs[::2]]

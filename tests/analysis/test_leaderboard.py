@@ -1,17 +1,14 @@
 import json
-import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from fabricated import VAL, make_run, make_split
+from fabricated import make_cross_validated, make_folds, make_run, make_seeds, make_split
 
-from sentiment_lab.analysis.leaderboard.figures import facts
+from sentiment_lab.analysis.leaderboard.figures import caption, facts, footnotes
 from sentiment_lab.analysis.leaderboard.ranking import leaderboard
 from sentiment_lab.analysis.leaderboard.verdict import seed_commands, verdict
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.record import Record
-from sentiment_lab.runs.selection import best_run
 
 
 def only_block(folder, **options):
@@ -21,17 +18,6 @@ def only_block(folder, **options):
 
 def names(folder, **options):
     return [row.name for row in only_block(folder, **options).rows]
-
-
-def make_seeds(root, model, skill, **options):
-    return [make_run(root, model, seed, skill, **options) for seed in (1, 2, 3)]
-
-
-def make_folds(root, model, seed=1, folds=range(3), start=0, **options):
-    for fold in folds:
-        val, test = (make_split(100, start + 1000 * fold + offset) for offset in (0, 500))
-        settings = {"dataset.folds": 3, "dataset.fold": fold}
-        make_run(root, model, seed, settings=settings, val=val, test=test, **options)
 
 
 def test_seeds_are_one_row_with_the_mean_and_spread_of_their_records(tmp_path):
@@ -120,22 +106,92 @@ def test_edited_training_rows_are_another_configuration(tmp_path):
     assert names(tmp_path) == ["cnn train_rows=before", "cnn train_rows=after"]
 
 
-def test_only_the_settings_that_differ_are_shown(tmp_path):
-    cnn = {"model.num_filters": 100, "model.dropout": 0.5, "optimizer.lr": 0.001}
-    gru = {"model.dropout": 0.2, "optimizer.lr": 0.003}
-    make_run(tmp_path, "cnn", skill=2.5, defaults=cnn, settings={"embedding": "random"})
-    make_run(tmp_path, "nbsvm", skill=2.0, defaults={"model.c": 1})
-    typed = {"embedding": "random", "model.hidden_size": 64}
-    make_run(tmp_path, "gru", skill=1.5, defaults=gru, settings=typed)
-    assert names(tmp_path) == ["cnn", "nbsvm", "gru"]
-    typed = {"embedding": "glove", "model.hidden_size": 32}
-    make_run(tmp_path, "gru", skill=1.0, defaults=gru | {"embedding.dim": 50}, settings=typed)
+def test_settings_show_where_they_differ_among_the_rows_that_have_them(tmp_path):
+    cnn = {"model.num_filters": 100, "optimizer.lr": 0.001, "batch_size": 64, "min_count": 2}
+    gru = {"model.hidden_size": 64, "optimizer.lr": 0.003, "batch_size": 64, "min_count": 2}
+    make_run(tmp_path, "cnn", skill=2.5, defaults=cnn)
+    make_run(tmp_path, "nbsvm", skill=2.0, defaults={"model.C": 1, "min_count": 2})
+    make_run(tmp_path, "gru", skill=1.5, defaults=gru)
+    assert names(tmp_path) == ["cnn optimizer.lr=0.001", "nbsvm", "gru optimizer.lr=0.003"]
+
+
+def test_a_null_setting_shows_what_it_came_to(tmp_path):
+    make_run(tmp_path, skill=2.5, settings={"embedding": "random", "embedding.dim": 100})
+    for skill, name, dim, own in ((2, "glove", 50, {}), (1, "word2vec", 200, {"embedding.lr": 1})):
+        settings = {"embedding": name, "embedding.dim": None, "metric": None, **own}
+        chosen = {"chosen": {"embedding.dim": dim}}
+        make_run(tmp_path, skill=skill, settings=settings, training=chosen)
     assert names(tmp_path) == [
-        "cnn embedding=random",
-        "nbsvm",
-        "gru embedding=random model.hidden_size=64",
-        "gru embedding=glove model.hidden_size=32",
+        "cnn embedding=random embedding.dim=100",
+        "cnn embedding=glove embedding.dim=50",
+        "cnn embedding=word2vec embedding.dim=200",
     ]
+
+
+def test_a_setting_that_only_one_row_adds_shows_readably(tmp_path):
+    step = {"_target_": "torch.optim.lr_scheduler.StepLR", "_partial_": True, "gamma": 1 / 3}
+    shared = {"trainer.devices": 1, "optimizer.schedule": "linear"}
+    make_run(tmp_path, "cnn", 1, 2, {"trainer.gradient_clip_val": 1}, defaults=shared)
+    make_run(tmp_path, "gru", 1, 1, {"optimizer.schedule": step}, defaults=shared)
+    assert names(tmp_path) == [
+        "cnn optimizer.schedule=linear trainer.gradient_clip_val=1",
+        "gru optimizer.schedule=StepLR(gamma=0.3333)",
+    ]
+
+
+def test_loggers_show_but_part_no_seeds_and_neither_do_tags_notes_or_refit(tmp_path):
+    make_run(tmp_path, "cnn", 1, 2, defaults={"tags": [], "notes": None, "refit": False})
+    second = make_run(tmp_path, "cnn", 2, 2, {"tags": ["a"], "notes": "Again", "refit": True})
+    make_run(tmp_path, "gru", 1, 1)
+    assert names(tmp_path) == ["cnn", "gru"]
+    edit(second, choices=Record.read(second).choices | {"logger": "mlflow"})
+    assert names(tmp_path) == ["cnn logger=[csv,mlflow]", "gru logger=csv"]
+
+
+def test_runs_of_an_edited_class_are_not_seeds_of_one_row(tmp_path):
+    make_run(tmp_path, "mine", 1, 2.5, code={"mine.Net": "aaaaaaaa"})
+    make_run(tmp_path, "mine", 2, 1.5, code={"mine.Net": "bbbbbbbb"})
+    make_run(tmp_path, "yours", 1, 0.5, code={"yours.Net": "cccccccc"})
+    assert names(tmp_path) == ["mine code=aaaaaa", "mine code=bbbbbb", "yours"]
+
+
+def test_folds_stay_one_row_though_a_null_comes_out_differently_in_each(tmp_path):
+    for fold in range(3):
+        make_folds(tmp_path, "cnn", folds=[fold], training={"chosen": {"min_count": fold}})
+    (row,) = only_block(tmp_path).rows
+    assert len(row.configuration.runs) == 3
+
+
+def test_runs_that_cross_validated_by_themselves_count_each_row_once(tmp_path):
+    rows = make_split(200)
+    runs = [
+        make_cross_validated(tmp_path, name, rows, skill) for name, skill in [("a", 2), ("b", 1)]
+    ]
+    block = only_block(tmp_path)
+    top, recorded = facts(block, block.rows[0]), Record.read(runs[0]).metrics
+    assert (top["runs"], top["folds"]) == ([str(runs[0])], 5)
+    for split in ("val", "test"):
+        interval = [top[f"{split}_low"], top[f"{split}_high"]]
+        assert interval == pytest.approx(recorded[split]["intervals"]["accuracy"])
+    assert "200 rows, cross-validated in 5 folds" in caption(block)
+    assert any("flattered" in note for note in footnotes(block, {}, None))
+
+
+def test_conditions_compare_numbers_and_find_tags(tmp_path):
+    for model, skill, rate, tags in (
+        ("a", 3, 1e-4, ["old"]),
+        ("b", 2, 1e-3, ["old", "final"]),
+        ("c", 1, 1e-2, []),
+    ):
+        chosen = {"chosen": {"lr": rate}}
+        make_run(tmp_path, model, 1, skill, {"lr": None}, training=chosen, tags=tags)
+    make_run(tmp_path, "d", skill=0.1)
+
+    def kept(*where):
+        return "".join(row.model for row in only_block(tmp_path, where=where).rows)
+
+    assert [kept(f"lr{sign}1e-3") for sign in ("<", "<=", ">", ">=")] == ["a", "ab", "c", "bc"]
+    assert [kept("tags=old"), kept("tags=final,x"), kept("tags=old", "lr>1e-4")] == ["ab", "b", "b"]
 
 
 def test_folds_are_one_row_scored_on_pooled_predictions(tmp_path):
@@ -177,6 +233,7 @@ def edit(run, **changes):
         lambda run: edit(run, format=99),
         lambda run: edit(run, settings=None),
         lambda run: edit(run, metrics={}),
+        lambda run: edit(run, started="today"),
         lambda run: edit(run, labels=["other", "names"]),
         lambda run: edit(run, rows={"val": 1, "test": 1}),
         lambda run: (run / "predictions.parquet").unlink(),
@@ -214,6 +271,8 @@ def test_metric_filter_top_and_group(tmp_path):
         ({"where": ["modle=cnn"]}, "Did you mean 'model'"),
         ({"where": ["model=cn"]}, "Did you mean 'cnn'"),
         ({"where": ["cnn"]}, "KEY=VALUE"),
+        ({"where": ["seed>one"]}, "needs one number"),
+        ({"where": ["tags=final"]}, "No finished run has tags=final"),
         ({"group_by": "modle"}, "Did you mean 'model'"),
         ({"top": 0}, "1 or more"),
     ],
@@ -222,26 +281,3 @@ def test_a_wrong_option_is_named(tmp_path, options, message):
     make_run(tmp_path, labels=("a", "b", "c"))
     with pytest.raises(UserError, match=message):
         leaderboard([tmp_path], **options)
-
-
-def test_a_tie_for_best_run_goes_to_the_leaderboards_winner(tmp_path):
-    steady = [make_run(tmp_path, "cnn", seed, skill=6) for seed in (1, 2)]
-    make_run(tmp_path, "gru", 1, skill=1)
-    make_run(tmp_path, "gru", 2, skill=6)
-    assert best_run(tmp_path) in steady
-
-
-def test_best_run_goes_by_validation_among_finished_runs(tmp_path):
-    with pytest.raises(UserError, match="no finished run"):
-        best_run(tmp_path)
-    weak = make_run(tmp_path, "cnn", skill=1, test_skill=3)
-    strong = make_run(tmp_path, "gru", skill=2, test_skill=1)
-    make_run(tmp_path, "lstm", skill=3, status="failed")
-    assert (best_run(tmp_path), best_run(weak)) == (strong, weak)
-
-    other = make_run(tmp_path, dataset="hotels", val=replace(VAL, texts=VAL.texts[::-1]))
-    with pytest.raises(UserError, match="different data sets") as raised:
-        best_run(tmp_path)
-    assert str(strong) in str(raised.value) and str(other) in str(raised.value)
-    shutil.rmtree(other)
-    assert best_run(tmp_path) == strong

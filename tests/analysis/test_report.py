@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from browser import visit
-from fabricated import TEST, VAL, answers, make_run, make_split
+from fabricated import TEST, VAL, answers, make_cross_validated, make_run, make_split
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from sentiment_lab.analysis.audit.findings import audit
@@ -111,6 +111,22 @@ def test_mistakes_are_the_surest_wrong_answers_cut_to_length(tmp_path):
     assert [each.origin for each in found] == [test.origin(row) for row in test.ids[worst]]
     assert [each.text[:400] for each in found] == [test.texts[at][:400] for at in worst]
     assert max(len(each.text) for each in found) == 401
+
+
+@pytest.mark.parametrize("scored", [True, False])
+def test_a_run_that_cross_validated_shows_each_text_once_with_its_label(tmp_path, scored):
+    rows = make_split(150)
+    for model in ("cnn", "gru"):
+        make_cross_validated(tmp_path, model, rows, scored=scored, defaults={"ratio_ngrams": 3})
+    _, study = study_of(tmp_path)
+    labels = {text: study.labels[at] for text, at in zip(rows.texts, rows.targets, strict=True)}
+    mistakes = study.mistakes(study.subjects[0])
+    assert len({each.text for each in mistakes}) == 10 and len(study.lengths()) == 150
+    for found in (mistakes, study.suspects(), study.disagreements()[0, 1].examples):
+        assert found and all(each.label == labels[each.text] for each in found)
+    write_report([tmp_path], output := tmp_path / "report.html")
+    page = output.read_text(encoding="utf-8")
+    assert "<b>cnn+ratios</b>" in page and "cross-validated in 5 folds" in page
 
 
 def test_curves_agree_with_scikit_learn_and_mark_the_kept_epoch(tmp_path):

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from sentiment_lab.runs.configurations import Configuration, spelled
 from sentiment_lab.runs.record import Record
-from sentiment_lab.runs.run import Unranked
+from sentiment_lab.runs.run import Run, Unranked
+from sentiment_lab.runs.selection import best_seeds_first
 from sentiment_lab.scoring.statistics import Estimate
 
 
@@ -24,6 +27,8 @@ class Comparison:
 
 @dataclass
 class Row:
+    """A configuration with its scores and its place in a block."""
+
     configuration: Configuration
     val: Estimate
     test: Estimate | None
@@ -34,22 +39,37 @@ class Row:
 
     @property
     def model(self) -> str:
+        """The option of the `model` group, as programs know it."""
         return self.configuration.first.record.model
 
     @property
+    def title(self) -> str:
+        """The model's name for a reader, such as `cnn+ratios`."""
+        return self.configuration.first.record.title
+
+    @property
     def details(self) -> str:
+        """Its settings on one line."""
         return " ".join(f"{key}={brief(value)}" for key, value in self.settings.items())
 
     @property
     def name(self) -> str:
-        return f"{self.model} {self.details}".strip()
+        """Its title and its settings."""
+        return f"{self.title} {self.details}".strip()
 
     @property
     def reported(self) -> Estimate:
+        """The score on test, or on validation if test was left unscored."""
         return self.test or self.val
 
     def covers_seeds(self, scored: Estimate) -> bool:
+        """Whether that score's interval includes the luck of training."""
         return len(scored.scores) > 1 or not self.configuration.first.record.depends_on_seed
+
+    def folders(self, metric: str) -> list[Path]:
+        """Those of its runs, from the best seed on validation to the worst."""
+        seeds = best_seeds_first(self.configuration.seeds, metric)
+        return [run.folder for folds in seeds for run in folds]
 
     def mean(self, of: Callable[[Record], float | None]) -> float | None:
         """The mean over those of its runs that have the figure."""
@@ -58,6 +78,7 @@ class Row:
         return fmean(known) if known else None
 
     def recorded(self, split: str, metric: str) -> float | None:
+        """The mean of a score as its runs recorded it."""
         return self.mean(lambda record: record.metrics.get(split, {}).get(metric))
 
 
@@ -69,24 +90,37 @@ class Block:
     metric: str
     ranked: list[Row]
     rows: list[Row]  # those to show
+    chosen: Run  # the one that `predict` would take from this block
 
     @property
     def record(self) -> Record:
+        """The top row's first record, for what the whole block shares."""
         return self.ranked[0].configuration.first.record
+
+    @cached_property
+    def chosen_row(self) -> Row:
+        """The row of the chosen run."""
+        return next(row for row in self.ranked if self.chosen in row.configuration.runs)
 
 
 @dataclass(frozen=True)
 class Leaderboard:
+    """All the blocks, and the runs that are in none."""
+
     blocks: list[Block]
     unranked: list[Unranked]
     group_by: str | None = None
 
 
 def brief(value: Any) -> str:
-    """A setting's value, without the many digits that a search draws."""
-    return f"{value:.4g}" if isinstance(value, float) else spelled(value)
-
-
-def goodness(metric: str, score: float) -> float:
-    """The score with the sign that makes higher better."""
-    return -score if metric == "log_loss" else score
+    """A setting's value for a reader: few digits, and a class as `StepLR(step_size=2)`."""
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    if isinstance(value, list):
+        return f"[{','.join(map(brief, value))}]"
+    if not isinstance(value, dict):
+        return spelled(value)
+    pairs = [(key, brief(each)) for key, each in value.items() if not str(key).startswith("_")]
+    if target := value.get("_target_"):
+        return f"{target.rpartition('.')[2]}({','.join(f'{key}={each}' for key, each in pairs)})"
+    return "{" + ",".join(f"{key}:{each}" for key, each in pairs) + "}"

@@ -16,6 +16,8 @@ _FOOTNOTES = {
 
 @dataclass(frozen=True)
 class Cell:
+    """One figure of a table."""
+
     text: str
     value: float | None = None  # to sort by
 
@@ -32,7 +34,7 @@ def facts(block: Block, row: Row) -> dict[str, Any]:
         "settings": row.settings,
         "metric": block.metric,
         "seeds": len(row.configuration.seeds),
-        "folds": len(row.configuration.seeds[0]),
+        "folds": block.record.folds or len(row.configuration.seeds[0]),
         **_estimate_facts("val", row.val),
         **_estimate_facts("test", row.test),
         "test_unseen": row.recorded("test_unseen", block.metric),
@@ -63,6 +65,7 @@ def figures(block: Block) -> dict[str, list[Cell]]:
 
 
 def setting_columns(block: Block) -> dict[str, list[str]]:
+    """The settings that differ, by key; empty for a row that lacks one."""
     keys = dict.fromkeys(key for row in block.rows for key in row.settings)
     return {
         key: [brief(row.settings[key]) if key in row.settings else "" for row in block.rows]
@@ -71,17 +74,31 @@ def setting_columns(block: Block) -> dict[str, list[str]]:
 
 
 def caption(block: Block) -> str:
-    record, folds = block.record, block.ranked[0].configuration.seeds[0]
+    """The metric, and how many rows it was taken on."""
+    record = block.record
     unit = "" if block.metric == "log_loss" else " in %"
     sizes = f"{record.rows['val']:,} val, {record.rows.get('test', 0):,} test rows"
-    return f"{block.metric}{unit}, ranked on validation; {sizes}{' a fold' * (len(folds) > 1)}"
+    if record.folds:
+        sizes = f"{record.rows['val']:,} rows, cross-validated in {record.folds} folds by each run"
+    elif len(block.ranked[0].configuration.seeds[0]) > 1:
+        sizes += " a fold"
+    return f"{block.metric}{unit}, ranked on validation; {sizes}"
 
 
 def footnotes(block: Block, columns: dict[str, list[Cell]], group_by: str | None) -> list[str]:
+    """What a reader needs to know of the marks, names and rows that this table has."""
     shown = "".join(cell.text for cells in columns.values() for cell in cells)
     notes = [f"{mark} {note}" for mark, note in _FOOTNOTES.items() if mark in shown]
+    if any(row.title != row.model for row in block.rows):
+        notes.append("+ratios: also reads Naive Bayes log-count ratios; ratio_ngrams=0 omits them.")
     if "unseen" in columns:
         notes.append("unseen: the score on those test rows that do not also occur in train.")
+    if any("code" in row.settings for row in block.rows):
+        notes.append("code: a hash of your class's source, which changed between these runs.")
+    if block.record.folds and len(block.ranked) > 1:
+        notes.append(
+            "val and test come from the same rows, so the top row's score is slightly flattered."
+        )
     if group_by:
         notes.append(f"Each row is the best for one value of {group_by}; see also their means.")
     if len(block.rows) < len(block.ranked):
@@ -90,6 +107,7 @@ def footnotes(block: Block, columns: dict[str, list[Cell]], group_by: str | None
 
 
 def score_text(metric: str, score: float | None) -> str:
+    """A score in percent, or a loss as it is."""
     if score is None:
         return ""
     return f"{score:.3f}" if metric == "log_loss" else f"{100 * score:.1f}"
@@ -112,11 +130,9 @@ def _cells(block: Block, row: Row) -> dict[str, Cell]:
     if against := row.comparison:
         p = "<.001" if against.p_value < 0.001 else f"{against.p_value:.3f}".removeprefix("0")
         p += _marks(against.covers_seeds, against.split)
-    runs = len(known["runs"])
+    seeds, folds = known["seeds"], len(row.configuration.seeds[0])
     return {
-        "runs": Cell(
-            f"{known['seeds']}×{known['folds']}" if known["folds"] > 1 else str(runs), runs
-        ),
+        "runs": Cell(f"{seeds}×{folds}" if folds > 1 else str(seeds), seeds * folds),
         "val": Cell(scores["val"], known["val"]),
         "test": Cell(scores["test"], known["test"]),
         "95% CI": Cell(interval, known[f"{split}_low"]),
@@ -129,7 +145,7 @@ def _cells(block: Block, row: Row) -> dict[str, Cell]:
 
 
 def _marks(covers_seeds: bool, split: str) -> str:
-    return _ONE_SEED * (not covers_seeds) + _ON_VALIDATION * (split == "val")
+    return ("" if covers_seeds else _ONE_SEED) + (_ON_VALIDATION if split == "val" else "")
 
 
 def _duration(seconds: float | None) -> str:

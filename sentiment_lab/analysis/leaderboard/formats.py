@@ -1,13 +1,15 @@
-"""The leaderboard as a terminal table, Markdown, JSON, CSV or a DataFrame."""
+"""The leaderboard as a terminal table, Markdown, JSON, CSV, a list of folders or a DataFrame."""
 
 import csv
 import json
+import os
 import re
 import shutil
 import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -32,18 +34,25 @@ if TYPE_CHECKING:
 
 Cells = dict[str, list[str]]
 
+FORMATS = ("table", "json", "csv", "markdown", "paths")
+
 _ONLY_COUNTED = {"pruned": "pruned trials", "repeated": "earlier runs of a seed that was run again"}
 
 
 def print_leaderboard(board: Leaderboard, format: str = "table") -> None:
+    """Print it in one of `FORMATS`."""
     if format == "json":
         print(json.dumps(_all_facts(board), indent=2))
     elif format == "csv":
         _print_csv(_flat(board))
+    elif format == "paths":
+        for block in board.blocks:
+            for row in block.rows:
+                print(*(plain(str(folder)) for folder in row.folders(block.metric)), sep="\n")
     else:
         lines = {"table": _table, "markdown": _markdown}[format]
-        for position, block in enumerate(board.blocks):
-            print("\n" * bool(position) + "\n".join(lines(block, board.group_by)))
+        if tables := ["\n".join(lines(block, board.group_by)) for block in board.blocks]:
+            print("\n\n".join(tables))
 
 
 def print_unranked(board: Leaderboard) -> None:
@@ -62,6 +71,7 @@ def print_unranked(board: Leaderboard) -> None:
 
 
 def to_frame(board: Leaderboard) -> "pd.DataFrame":
+    """The columns of `--format csv`, with one row for each configuration."""
     import pandas as pd
 
     return pd.DataFrame(_flat(board))
@@ -101,7 +111,7 @@ def _print_csv(rows: list[dict[str, Any]]) -> None:
 
 def _columns(block: Block) -> tuple[Cells, Cells, Cells]:
     """Those that name a row, its settings, and its figures."""
-    names = {"#": [str(row.rank) for row in block.rows], "model": [row.model for row in block.rows]}
+    names = {"#": [str(row.rank) for row in block.rows], "model": [row.title for row in block.rows]}
     numbers = {name: [cell.text for cell in cells] for name, cells in figures(block).items()}
     return names, setting_columns(block), numbers
 
@@ -133,8 +143,22 @@ def _table(block: Block, group_by: str | None) -> Iterator[str]:
         yield from _wrapped(note)
     if group_by:
         yield from ("", *_aligned(*_group_columns(block, group_by), gap=2))
+    yield from ("", *_folders(block))
     yield from ("", *_wrapped(verdict(block)))
     yield from (f"  {plain(command)}" for command in seed_commands(block))
+
+
+def _folders(block: Block) -> Iterator[str]:
+    """Each row's best run, below the folder that holds them all."""
+    by_row = [[folder.resolve() for folder in row.folders(block.metric)] for row in block.rows]
+    parent = Path(os.path.commonpath([folders[0].parent for folders in by_row]))
+    named = parent.relative_to(Path.cwd()) if parent.is_relative_to(Path.cwd()) else parent
+    several = any(len(folders) > 1 for folders in by_row)
+    yield from _wrapped(f"Folders in {named}{' (--format paths lists all)' if several else ''}:")
+    width = len(str(block.rows[-1].rank))
+    for row, (best, *others) in zip(block.rows, by_row, strict=True):
+        more = f" and {len(others)} more" if others else ""
+        yield plain(f"  #{row.rank:<{width}} {best.relative_to(parent)}{more}")
 
 
 def _aligned(words: Cells, numbers: Cells, gap: int) -> list[str]:

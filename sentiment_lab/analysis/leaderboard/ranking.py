@@ -1,25 +1,20 @@
 """Ranking configurations on validation, in one block per set of validation and test rows."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
-from sentiment_lab.analysis.leaderboard.board import Block, Comparison, Leaderboard, Row, goodness
+from sentiment_lab.analysis.leaderboard.answers import predictions_of
+from sentiment_lab.analysis.leaderboard.board import Block, Comparison, Leaderboard, Row
+from sentiment_lab.analysis.leaderboard.conditions import matching, require_setting
 from sentiment_lab.analysis.leaderboard.settings import differences
 from sentiment_lab.cache import digest
 from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.runs.configurations import (
-    Configuration,
-    alike,
-    gather,
-    grouped,
-    predictions_of,
-    spelled,
-)
-from sentiment_lab.runs.run import Run, Unranked, read_runs, usual_metric
+from sentiment_lab.runs import selection
+from sentiment_lab.runs.configurations import Configuration, configurations, grouped, spelled
+from sentiment_lab.runs.run import Run, Unranked, read_runs
+from sentiment_lab.runs.selection import goodness
 from sentiment_lab.scoring import statistics
 from sentiment_lab.scoring.metrics import RANKING_METRICS
 from sentiment_lab.scoring.predictions import Predictions, pooled
@@ -48,28 +43,25 @@ def leaderboard(
         named = ", ".join(f"'{folder}'" for folder in folders)
         raise UserError(f"There are no runs under {named}. Train one, or name another folder.")
     for condition in where:
-        runs = _matching(runs, condition)
+        runs = matching(runs, condition)
 
     answers: Answers = {}
-    configurations = []
-    for group in alike(runs):
-        if readable := [run for run in group if _load(run, answers, unranked)]:
-            configuration, left_over = gather(readable)
-            configurations.append(configuration)
-            unranked += left_over
-    if group_by and configurations:
-        _require(group_by, {key for each in configurations for key in each.settings})
+    found, left_over = configurations([run for run in runs if _load(run, answers, unranked)])
+    unranked += left_over
+    if group_by and found:
+        require_setting(group_by, {key for each in found for key in each.settings})
 
     blocks = []
-    contests = grouped(configurations, _examples)
+    contests = selection.blocks(found)
     for rivals in contests:
-        chosen = metric or usual_metric(run for each in rivals for run in each.runs)
-        ranked = _rank(rivals, chosen, answers)
+        used = metric or selection.block_metric(rivals)
+        ranked = _rank(rivals, used, answers)
         shown = _best_of_each(ranked, group_by) if group_by else ranked
-        blocks.append(Block(_title(rivals, contests), chosen, ranked, shown[:top]))
+        title = _title(rivals, contests)
+        blocks.append(Block(title, used, ranked, shown[:top], selection.choose(rivals)))
     for twins in grouped(blocks, lambda block: block.title):
         for block in twins if len(twins) > 1 else ():  # such as a file before and after an edit
-            block.title += f" [rows {digest(_examples(block.ranked[0].configuration))[:6]}]"
+            block.title += f" [rows {digest(block.ranked[0].configuration.held_out)[:6]}]"
     blocks.sort(key=lambda block: block.title)
     return Leaderboard(blocks, sorted(unranked, key=lambda run: run.folder), group_by)
 
@@ -80,10 +72,6 @@ def _load(run: Run, answers: Answers, unranked: list[Unranked]) -> bool:
     except (OSError, ValueError, LookupError, TypeError, pa.ArrowException) as error:
         unranked.append(Unranked(run.folder, "unreadable", f"Cannot read predictions: {error}"))
     return run.folder in answers
-
-
-def _examples(each: Configuration) -> tuple[Any, ...]:
-    return tuple(each.first.record.labels), each.fingerprints("val"), each.fingerprints("test")
 
 
 def _rank(rivals: list[Configuration], metric: str, answers: Answers) -> list[Row]:
@@ -108,8 +96,7 @@ def _rank(rivals: list[Configuration], metric: str, answers: Answers) -> list[Ro
         )
         for each, settings in zip(rivals, differences(rivals), strict=True)
     ]
-    # Rounding keeps a tie a tie, whatever the order in which the seeds were summed.
-    rows.sort(key=lambda row: (-round(goodness(metric, row.val.mean), 12), row.name))
+    rows.sort(key=lambda row: selection.standing(row.configuration.runs, metric, row.val.mean))
     top, *others = rows
     pairs = [
         (top.test, row.test) if top.test and row.test else (top.val, row.val) for row in others
@@ -154,29 +141,3 @@ def _title(rivals: list[Configuration], contests: list[list[Configuration]]) -> 
         done = len(own.seeds[0])
         notes.append(f"{folds} folds" if done == folds else f"{done} of {folds} folds")
     return f"{name} ({', '.join(notes)})" if notes else name
-
-
-def _matching(runs: list[Run], condition: str) -> list[Run]:
-    key, equals, wanted = condition.partition("=")
-    if not equals:
-        raise UserError(f"'{condition}' is no condition. Write KEY=VALUE, such as model=cnn,gru.")
-    if not runs:
-        return runs
-    _require(key, {key for run in runs for key in run.settings})
-    options = {_comparable(option) for option in (wanted, *wanted.split(","))}
-    values = [(run, spelled(run.settings[key])) for run in runs if key in run.settings]
-    if kept := [run for run, value in values if _comparable(value) in options]:
-        return kept
-    hint = suggest(wanted, (value for _, value in values))
-    raise UserError(f"No finished run has {condition}. {hint}")
-
-
-def _comparable(value: str) -> str | float:
-    with suppress(ValueError):
-        return float(value)  # 1e-3 is 0.001
-    return value.replace(" ", "").lower()
-
-
-def _require(key: str, known: set[str]) -> None:
-    if key not in known:
-        raise UserError(f"These runs have no setting '{key}' to go by. {suggest(key, known)}")

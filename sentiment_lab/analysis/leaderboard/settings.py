@@ -1,42 +1,70 @@
 """Which settings tell the rows of a block apart."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sentiment_lab.runs.configurations import Configuration, grouped, spelled
 
+_NEVER_SHOWN = {"model", "model.runs"}  # the first has a column of its own
+
 
 def differences(rivals: Sequence[Configuration]) -> list[dict[str, Any]]:
-    """For each configuration, the settings besides `model` that tell it from the others.
+    """For each configuration, the resolved settings that tell it from the others.
 
-    A key that differs only because a group's option does, such as each model's own default
-    learning rate, is left out.
+    A key is compared among the rows that it applies to. So the learning rates of two networks
+    show, and a kernel size that all CNNs share does not, though the other models lack it.
     """
-
-    def varies(key: str, among: Iterable[Configuration]) -> bool:
-        return len({spelled(each.settings.get(key)) for each in among}) > 1
-
+    settings = [each.settings | _loggers(each) for each in rivals]
     groups = {key for each in rivals for key in each.first.record.choices}
-    typed = {
-        override.partition("=")[0].lstrip("+~")
-        for each in rivals
-        for override in each.first.record.overrides
-    }
-    by_model = grouped(rivals, lambda each: each.first.record.model)
-    by_choices = grouped(rivals, lambda each: spelled([each.settings.get(key) for key in groups]))
-
-    def tells(key: str) -> bool:
-        chosen = key in groups or key in typed
-        if chosen and varies(key, (each for each in rivals if key in each.settings)):
-            return True
-        return any(varies(key, peers) for peers in (by_model if chosen else by_choices))
-
-    keys = sorted({key for each in rivals for key in each.settings} - {"model", "model.runs"})
-    keys = sorted(filter(tells, keys), key=lambda key: key not in groups)
-    shown = [{key: each.settings[key] for key in keys if key in each.settings} for each in rivals]
+    keys = {key for own in settings for key in own} - _NEVER_SHOWN
+    differing = sorted(
+        (key for key in keys if _differs(key, settings)), key=lambda key: (key not in groups, key)
+    )
+    shown = [
+        {key: own[key] for key in differing if key in own} | _edited_code(each, rivals)
+        for each, own in zip(rivals, settings, strict=True)
+    ]
     pairs = zip(rivals, shown, strict=True)
     for twins in grouped(pairs, lambda pair: spelled([pair[0].first.record.model, pair[1]])):
-        if len(twins) > 1:  # the same settings, on training rows that were edited in between
-            for each, settings in twins:
-                settings["train_rows"] = each.fingerprints("train")[0][:6]
+        if len({each.fingerprints("train") for each, _ in twins}) > 1:  # edited in between
+            for each, own in twins:
+                own["train_rows"] = each.fingerprints("train")[0][:6]
     return shown
+
+
+def _differs(key: str, rows: list[dict[str, Any]]) -> bool:
+    """Among the rows that have the key, and those of their kind, which could have had it."""
+    section, dot, _ = key.partition(".")
+
+    def kind(row: dict[str, Any]) -> str:
+        if dot and section in row:  # a config group, whose option decides which keys there are
+            return spelled(row[section])
+        if any(name.startswith(f"{section}.") for name in row if dot):  # such as trainer
+            return section
+        return row["model"]
+
+    values = {spelled(row[key]) for row in rows if key in row}
+    if lacking := {kind(row) for row in rows if key not in row}:
+        values |= {spelled(None) for row in rows if key in row and kind(row) in lacking}
+    return len(values) > 1
+
+
+def _loggers(each: Configuration) -> dict[str, Any]:
+    """They do not part seeds, so a row can have several."""
+    found: dict[str, dict[str, Any]] = {}
+    for run in each.runs:
+        for key, value in run.settings.items():
+            if key.partition(".")[0] == "logger":
+                found.setdefault(key, {})[spelled(value)] = value
+    values = {key: [each[name] for name in sorted(each)] for key, each in found.items()}
+    return {key: several if len(several) > 1 else several[0] for key, several in values.items()}
+
+
+def _edited_code(each: Configuration, rivals: Sequence[Configuration]) -> dict[str, str]:
+    """The hashes of those of the user's classes that another row has in another version."""
+    hashes = [
+        digest[:6]
+        for name, digest in each.first.record.code.items()
+        if any(other.first.record.code.get(name, digest) != digest for other in rivals)
+    ]
+    return {"code": "+".join(hashes)} if hashes else {}

@@ -1,7 +1,9 @@
 """One sentence on what a block shows, and the commands that would settle what it does not."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from sentiment_lab.analysis.leaderboard.board import Block, Row
@@ -19,32 +21,38 @@ Command = tuple[str, ...]
 
 
 def verdict(block: Block) -> str:
+    """What the tests say of the top row against the others."""
     top, *others = block.ranked
+    named = partial(_named, block)
     if not others:
-        return f"{_named([top])} is the only configuration, so there is nothing to compare."
-    if chosen := _chosen(block):
+        return f"{named([top])} is the only configuration, so there is nothing to compare."
+    if _is_one_recipe(block):
         return (
-            f"experiment={chosen.configuration.settings['experiment']} chose the ensemble "
-            f"(#{chosen.rank}). It has weighed the other runs, whose best validation score is "
-            "partly luck."
+            f"experiment={block.chosen.settings['experiment']} chose the ensemble "
+            f"(#{block.chosen_row.rank}). It has weighed the other runs, whose best validation "
+            "score is partly luck."
+        )
+    opening = named([top])
+    if any(row.configuration.first.stands_in_for(top.configuration.first) for row in others):
+        opening = (
+            "A recipe's ensemble stands in for its runs, so predict takes "
+            f"{named([block.chosen_row])}. {opening}"
         )
     findings = [
-        finding.format(_named(rows, "or" if finding == _LEVEL else "and"))
+        finding.format(named(rows, "or" if finding == _LEVEL else "and"))
         for finding in (_AHEAD, _UNPROVEN, _LEVEL, _BEHIND)
         if (rows := [row for row in others if _finding(row) == finding])
     ]
     sentence = _listed(findings) if findings else "has the best validation score"
     if undecided := [row for row in others if _finding(row) is None]:
-        sentence += (
-            f", but one seed cannot show whether it is better than {_named(undecided, 'or')}"
-        )
-        return f"{_named([top])} {sentence}; to find out, add seeds:"
-    return f"{_named([top])} {sentence}."
+        sentence += f", but one seed cannot show whether it is better than {named(undecided, 'or')}"
+        return f"{opening} {sentence}; to find out, add seeds:"
+    return f"{opening} {sentence}."
 
 
 def seed_commands(block: Block) -> list[str]:
     """Sweeps that give three seeds to the best of the rows that have one and need more."""
-    if _chosen(block) or all(map(_finding, block.ranked[1:])):
+    if _is_one_recipe(block) or all(map(_finding, block.ranked[1:])):
         return []
     lacking = [row for row in block.ranked if not row.covers_seeds(row.reported)]
     commands = [
@@ -63,11 +71,10 @@ def seed_commands(block: Block) -> list[str]:
     return lines
 
 
-def _chosen(block: Block) -> Row | None:
-    """The closing ensemble, if the block holds the runs of one recipe."""
-    runs = [row.configuration.first for row in block.ranked]
-    closing = (row for row in block.ranked if all(map(row.configuration.first.concludes, runs)))
-    return max(closing, key=lambda row: row.configuration.first.record.started, default=None)
+def _is_one_recipe(block: Block) -> bool:
+    """Whether the block holds just a recipe's closing ensemble and the runs before it."""
+    others = [row.configuration.first for row in block.ranked if row is not block.chosen_row]
+    return block.chosen.closes_recipe and all(map(block.chosen.stands_in_for, others))
 
 
 def _finding(row: Row) -> str | None:
@@ -101,8 +108,9 @@ def _joined_on(key: str, commands: list[Command]) -> list[Command]:
     return joined
 
 
-def _named(rows: Sequence[Row], conjunction: str = "and") -> str:
-    names = [f"{row.model} (#{row.rank})" if row.settings else row.model for row in rows]
+def _named(block: Block, rows: Sequence[Row], conjunction: str = "and") -> str:
+    titles = Counter(row.title for row in block.ranked)
+    names = [f"{row.title} (#{row.rank})" if titles[row.title] > 1 else row.title for row in rows]
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
     return _listed(names, conjunction)

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sentiment_lab.analysis.leaderboard.board import Block, Row, goodness
-from sentiment_lab.runs.configurations import predictions_of
+from sentiment_lab.analysis.leaderboard.answers import predictions_of
+from sentiment_lab.analysis.leaderboard.board import Block, Row
 from sentiment_lab.runs.predictions import read_texts
 from sentiment_lab.runs.run import Run
+from sentiment_lab.runs.selection import best_seeds_first
 from sentiment_lab.scoring.predictions import Predictions, pooled
 
 MOST_EXAMPLES = 10
@@ -33,6 +34,8 @@ class Subject:
 
 @dataclass(frozen=True)
 class Example:
+    """A text with its place in the source, its label and what the models made of it."""
+
     origin: str
     text: str
     label: str
@@ -41,6 +44,8 @@ class Example:
 
 @dataclass(frozen=True)
 class Disagreement:
+    """The texts to which two models give different labels."""
+
     count: int
     right: list[int]  # how often each of the two models is
     examples: list[Example]
@@ -53,17 +58,21 @@ class ErrorAnalysis:
         rows = block.rows[:most]
         self.labels = block.record.labels
         self.split = "test" if all(row.test for row in rows) else "val"
-        splits = list(dict.fromkeys(["val", self.split]))
+        # Where runs cross-validated by themselves, either split has all the rows.
+        splits = (
+            ["val", "test"] if self.split == "test" and not block.record.folds else [self.split]
+        )
         self.subjects = [_subject(row, block.metric, splits) for row in rows]
         # Everything is by position in validation and then test, with the folds end to end.
         folds = self.subjects[0].folds
-        by_fold = [predictions_of(run) for run in folds]
+        by_fold = [_answers(run) for run in folds]
         self._all = pooled([fold[split] for split in splits for fold in by_fold])
         self._start = len(self._all.ids) - len(self.subjects[0].answers.ids)
         self._texts = _texts([subject.folds for subject in self.subjects], splits)
 
     @property
     def has_texts(self) -> bool:
+        """False if the runs were moved away from their stored texts."""
         return self._texts is not None
 
     def lengths(self) -> NDArray[np.int64]:
@@ -72,6 +81,7 @@ class ErrorAnalysis:
         return np.array(pc.utf8_length(self._texts["text"][self._start :]).to_pylist())
 
     def mistakes(self, subject: Subject) -> list[Example]:
+        """Its wrong answers, the surest first."""
         seen = subject.answers
         return self._examples(seen.predicted != seen.truth, [seen])
 
@@ -86,6 +96,7 @@ class ErrorAnalysis:
         return found
 
     def good_subjects(self) -> list[Subject]:
+        """Those whose validation accuracy is close to the best."""
         accuracies = [subject.row.recorded("val", "accuracy") or 0 for subject in self.subjects]
         pairs = zip(self.subjects, accuracies, strict=True)
         return [subject for subject, own in pairs if own >= max(accuracies) - GOOD_WITHIN]
@@ -117,18 +128,15 @@ class ErrorAnalysis:
         text = self._texts["text"][at].as_py()
         return Example(
             origin=self._texts["origin"][at].as_py(),
-            text=text[:_MOST_CHARACTERS] + "…" * (len(text) > _MOST_CHARACTERS),
+            text=f"{text[:_MOST_CHARACTERS]}…" if len(text) > _MOST_CHARACTERS else text,
             label=self.labels[self._all.truth[at]],
             guesses=[(self.labels[label], float(p)) for label, p in guesses],
         )
 
 
 def _subject(row: Row, metric: str, splits: list[str]) -> Subject:
-    def merit(folds: list[Run]) -> float:
-        return goodness(metric, sum(run.record.metrics["val"][metric] or 0 for run in folds))
-
-    seeds = sorted(row.configuration.scored_on(splits[-1]), key=merit, reverse=True)
-    answers = [[predictions_of(run) for run in folds] for folds in seeds]
+    seeds = best_seeds_first(row.configuration.scored_on(splits[-1]), metric)
+    answers = [[_answers(run) for run in folds] for folds in seeds]
     probabilities = [
         np.concatenate([fold[split].probabilities for split in splits for fold in folds])
         for folds in answers
@@ -137,20 +145,37 @@ def _subject(row: Row, metric: str, splits: list[str]) -> Subject:
     return Subject(row, seeds[0], best, np.mean(probabilities, axis=0))
 
 
+def _answers(run: Run) -> dict[str, Predictions]:
+    """By split. Of a run that cross-validated by itself, one answer for each row, by rising id."""
+    splits = predictions_of(run)
+    if not run.record.folds:
+        return splits
+    for name, part in splits.items():
+        firsts = np.unique(part.ids, return_index=True)[1]
+        splits[name] = Predictions(*(column[firsts] for column in vars(part).values()))
+    return splits
+
+
 def _texts(candidates: list[list[Run]], splits: list[str]) -> pa.Table | None:
     """From the first candidate that was not moved away from its texts."""
     for folds in candidates:
         try:
-            parts = [
-                read_texts(run.folder, run.record.fingerprints[split])
-                for split in splits
-                for run in folds
-            ]
+            parts = [_stored_texts(run, split) for split in splits for run in folds]
         except (OSError, pa.ArrowException):
             continue
         if None not in parts:
             return pa.concat_tables(parts)
     return None
+
+
+def _stored_texts(run: Run, split: str) -> pa.Table | None:
+    """In the order of `_answers`."""
+    texts = read_texts(run.folder, run.record.fingerprints[split])
+    if texts is None:
+        return None
+    if run.record.folds and "id" in texts.column_names:
+        texts = texts.take(pc.sort_indices(texts["id"]))
+    return texts.select(["origin", "text"])
 
 
 def _surest(

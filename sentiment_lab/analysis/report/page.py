@@ -17,7 +17,7 @@ from sentiment_lab.analysis.report import plots
 from sentiment_lab.analysis.report.examples import GOOD_WITHIN, ErrorAnalysis
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import write_text
-from sentiment_lab.scoring.metrics import score
+from sentiment_lab.scoring.scores import score
 
 _DETAILED_ROWS = 30  # on the whole page, which bounds its size
 
@@ -64,15 +64,13 @@ def _section(block: Block, errors: ErrorAnalysis | None) -> dict[str, Any]:
         "audit": details(block.record.audit) if block.record.audit else "",
     }
     if errors:
-        answers = [subject.answers for subject in errors.subjects]
-        labels = tuple(errors.labels)
         section |= {
             "training_plots": [
                 *plots.learning_plots(block, errors),
                 *plots.choice_plots(block, errors),
             ],
             "quality_plots": list(plots.quality_plots(errors)),
-            "scores": [score(labels, a.truth, a.predicted, a.probabilities) for a in answers],
+            "scores": [score(errors.labels, subject.answers) for subject in errors.subjects],
         }
     return section
 

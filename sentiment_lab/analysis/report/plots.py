@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from sentiment_lab.analysis.leaderboard.board import Block, Row, brief
 from sentiment_lab.analysis.report.examples import ErrorAnalysis, Subject
+from sentiment_lab.runs.configurations import grouped
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.terminal import plain
 
@@ -32,6 +33,8 @@ Trace = dict[str, Any]
 
 @dataclass(frozen=True)
 class Plot:
+    """One figure of the page."""
+
     title: str
     note: str
     x: dict[str, Any]  # plotly's attributes of an axis
@@ -41,12 +44,14 @@ class Plot:
 
 
 def colour(subjects: list[Subject], row: Row) -> str:
+    """A row's colour throughout the page; grey if it is not shown in detail."""
     colours = zip(subjects, COLOURS, strict=False)
     return next((own for subject, own in colours if subject.row is row), _GREY)
 
 
 def short_name(row: Row) -> str:
-    return f"#{row.rank} {row.model}"
+    """Its rank and its model, as legends name it."""
+    return f"#{row.rank} {row.title}"
 
 
 def choice_plots(block: Block, errors: ErrorAnalysis) -> Iterator[Plot]:
@@ -64,9 +69,8 @@ def choice_plots(block: Block, errors: ErrorAnalysis) -> Iterator[Plot]:
     axis = _number_axis("seconds to train", [time for _, time in times if time is not None])
     yield Plot("Score against training time", note, axis, scores, points(times))
 
-    swept = dict.fromkeys(["model", *(key for row in block.rows for key in row.settings)])
-    for key in list(swept)[:_MOST_SETTINGS]:
-        known = [(row, {"model": row.model, **row.settings}) for row in block.rows]
+    for key in ["model", *_swept(block)][:_MOST_SETTINGS]:
+        known = [(row, {"model": row.title, **row.settings}) for row in block.rows]
         places = [(row, settings[key]) for row, settings in known if key in settings]
         values = [value for _, value in places]
         if all(type(value) in (int, float) for value in values):
@@ -80,6 +84,7 @@ def choice_plots(block: Block, errors: ErrorAnalysis) -> Iterator[Plot]:
 
 
 def learning_plots(block: Block, errors: ErrorAnalysis) -> Iterator[Plot]:
+    """The validation score and the losses by epoch, for models that have epochs."""
     metric = block.metric if block.metric not in ("log_loss", "roc_auc") else block.record.metric
     scores, losses = [], []
     for subject in errors.subjects:
@@ -99,6 +104,7 @@ def learning_plots(block: Block, errors: ErrorAnalysis) -> Iterator[Plot]:
 
 
 def quality_plots(errors: ErrorAnalysis) -> Iterator[Plot]:
+    """ROC, precision and recall, reliability, and accuracy by the length of a text."""
     classes = [1] if len(errors.labels) == 2 else range(min(len(errors.labels), _MOST_CLASSES))
     names = [errors.labels[label] for label in classes]
     roc, precision_recall = [], []
@@ -144,6 +150,19 @@ def quality_plots(errors: ErrorAnalysis) -> Iterator[Plot]:
             _axis("accuracy", **_SHARE),
             [_accuracy_by(errors, subject, lengths, 6) for subject in errors.subjects],
         )
+
+
+def _swept(block: Block) -> list[str]:
+    """The settings that differ between rows, but for those that just come with the model."""
+    records = [row.configuration.first.record for row in block.rows]
+    typed = {word.partition("=")[0].lstrip("+~") for each in records for word in each.overrides}
+    by_model = grouped(block.rows, lambda row: row.model)
+    return [
+        key
+        for key in dict.fromkeys(key for row in block.rows for key in row.settings)
+        if key in typed
+        or any(len({brief(row.settings.get(key)) for row in rows}) > 1 for rows in by_model)
+    ]
 
 
 def _trace(errors: ErrorAnalysis, row: Row, x: Any, y: Any, **style: Any) -> Trace:
