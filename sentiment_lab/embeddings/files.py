@@ -1,7 +1,6 @@
 """Reading the rows that a vocabulary needs from a file of word vectors."""
 
 import gzip
-import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
 from io import BufferedReader
@@ -14,6 +13,7 @@ import numpy as np
 from sentiment_lab.cache import Arrays, cached, digest_file, digest_texts
 from sentiment_lab.errors import UserError
 from sentiment_lab.terminal import progress
+from sentiment_lab.text.unicode import fold_case, nfkc
 
 Format = Literal["auto", "text", "binary", "gensim"]
 Entries = Iterator[tuple[str, Any]]  # a word, and its numbers as an array or as unparsed bytes
@@ -44,8 +44,9 @@ def _select(path: Path, entries: Entries, words: Sequence[str]) -> Arrays:
         dim = dim or len(_parse(path, word, numbers))
         if word in wanted:
             exact.setdefault(wanted[word], numbers)
-        elif (other := unicodedata.normalize("NFKC", word).lower()) in wanted:
-            folded.setdefault(wanted[other], numbers)
+        elif (other := _other_spelling(word, wanted)) is not None:
+            # In lower case it is the word itself: "straße" for the token "strasse".
+            (exact if word.islower() and word == nfkc(word) else folded).setdefault(other, numbers)
     if not dim:
         raise UserError(f"'{path}' holds no vectors. Set embedding.path to a file of word vectors.")
     rows = dict(sorted((folded | exact).items()))
@@ -54,6 +55,12 @@ def _select(path: Path, entries: Entries, words: Sequence[str]) -> Arrays:
         "found": np.array(list(rows), np.int64),
         "vectors": np.array(vectors, np.float32).reshape(-1, dim),
     }
+
+
+def _other_spelling(word: str, wanted: dict[str, int]) -> int | None:
+    """The position of the token that a tokenizer, with `fold_case` or without, makes of a word."""
+    normal = nfkc(word)
+    return wanted.get(normal.lower(), wanted.get(fold_case(normal)))
 
 
 def _parse(path: Path, word: str, numbers: Any) -> Any:

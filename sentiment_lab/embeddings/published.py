@@ -21,6 +21,7 @@ class GloVe(Pretrained):
             )
 
     def default_file(self) -> Path:
+        """GloVe 6B of `dim` dimensions, 50 unless it is set."""
         return Download(
             f"glove.6B.{self.dim or 50}d.txt",
             "https://nlp.stanford.edu/data/glove.6B.zip",
@@ -33,6 +34,7 @@ class GoogleNews(Pretrained):
     """Mikolov et al.'s Word2Vec vectors, 300 dimensions."""
 
     def default_file(self) -> Path:
+        """The archive that gensim publishes."""
         name = "word2vec-google-news-300"
         return Download(
             f"{name}.gz",

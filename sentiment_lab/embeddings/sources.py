@@ -32,6 +32,8 @@ class TrainingTexts:
 
 @dataclass(frozen=True)
 class EmbeddingMatrix:
+    """A network's vocabulary, and the vector that each of its words starts with."""
+
     vocabulary: Vocabulary
     vectors: NDArray[np.float32]  # (vocabulary, dim)
     coverage: float | None  # the share of training tokens with a pretrained vector
@@ -46,9 +48,11 @@ class Embedding:
     scale: Positive = 0.1  # the standard deviation of the vectors' values
 
     def pretrained(self, words: list[str], texts: TrainingTexts) -> Arrays | None:
+        """The positions `found` among `words` and their `vectors`; None for random vectors."""
         return None
 
     def matrix(self, texts: TrainingTexts, min_count: int, seed: int) -> EmbeddingMatrix:
+        """Vectors for the words that occur `min_count` times or have a pretrained one."""
         every = Vocabulary.of(texts.train)
         counts = np.concatenate([[0] * len(RESERVED), np.sort(texts.train.counts)[::-1]])
         counts = counts[: len(every)]
@@ -98,9 +102,11 @@ class Pretrained(Embedding):
             )
 
     def default_file(self) -> Path:
+        """The file to read without `path`, downloaded if need be."""
         raise NotImplementedError
 
     def pretrained(self, words: list[str], texts: TrainingTexts) -> Arrays | None:
+        """The file's vectors for those of `words` that it has."""
         return read_vectors(
             Path(self.path) if self.path else self.default_file(), words, self.format
         )

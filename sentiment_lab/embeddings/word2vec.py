@@ -21,7 +21,7 @@ _TEXTS_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Word2Vec(Pretrained):
-    """With `path`, the vectors in that file instead."""
+    """Vectors learned from the run's own texts; with `path`, those in that file instead."""
 
     algorithm: Literal["skipgram", "cbow"] = "skipgram"
     window: Count = 8
@@ -32,7 +32,13 @@ class Word2Vec(Pretrained):
     epochs: Count | None = None  # None: 5 to 30, by the corpus's size
     seed: Seed = 1  # its own, so that runs with different seeds share one cached result
 
+    @property
+    def reads_unlabelled(self) -> bool:
+        """Whether unlabelled texts have any effect."""
+        return not self.path
+
     def pretrained(self, words: list[str], texts: TrainingTexts) -> Arrays | None:
+        """Train Word2Vec, or take an earlier result from the cache."""
         if self.path:
             return super().pretrained(words, texts)
         unlabelled = texts.unlabelled()

@@ -17,11 +17,13 @@ _BATCHES_PER_POOL = 50
 
 @dataclass(frozen=True)
 class Batcher:
+    """Groups texts into batches, and pads or cuts each to at most `max_length` tokens."""
+
     max_length: int
     keep: Keep  # "ends" is the first quarter and the last three: a verdict often comes last
 
     def lengths(self, tokens: Tokens) -> Rows:
-        """An empty text counts as one padding token, so that every model has something to read."""
+        """How many tokens a model reads of each text. An empty text is one padding token."""
         return tokens.lengths.clip(1, self.max_length)
 
     def pad(self, tokens: Tokens, rows: Rows) -> tuple[NDArray[np.int64], Rows]:
@@ -30,7 +32,8 @@ class Batcher:
         kept = np.minimum(whole, self.max_length)
         steps = np.arange(max(kept.max(), 1))
         head = self.max_length // 4 if self.keep == "ends" else self.max_length
-        positions = tokens.bounds[rows, None] + steps + (steps >= head) * (whole - kept)
+        skipped = np.where(steps >= head, whole - kept, 0)
+        positions = tokens.bounds[rows, None] + steps + skipped
         real = steps < kept
         ids = np.full(real.shape, PADDING, np.int64)
         ids[real] = tokens.ids[positions[real]]

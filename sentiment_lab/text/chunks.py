@@ -26,9 +26,12 @@ def cut_at_whitespace(texts: Sequence[str]) -> Tokens:
 
 
 def _cut(texts: Sequence[str]) -> tuple[Any, Any]:
-    # From buffers, because `pa.array` imports pandas.
-    encoded = [text.encode() for text in texts]
-    buffers = np.cumsum([0, *map(len, encoded)], dtype=np.int64), b"".join(encoded)
-    strings = pa.LargeStringArray.from_buffers(len(texts), *map(pa.py_buffer, buffers))
-    cut = pc.utf8_split_whitespace(strings)
+    cut = pc.utf8_split_whitespace(_as_arrow(texts))
     return cut.values.dictionary_encode(), np.diff(np.from_dlpack(cut.offsets))
+
+
+def _as_arrow(texts: Sequence[str]) -> Any:
+    """As `pa.array`, which would import pandas."""
+    encoded = [text.encode() for text in texts]
+    offsets = pa.py_buffer(np.cumsum([0, *map(len, encoded)], dtype=np.int64))
+    return pa.LargeStringArray.from_buffers(len(texts), offsets, pa.py_buffer(b"".join(encoded)))

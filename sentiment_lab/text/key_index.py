@@ -9,7 +9,10 @@ _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # odd, so no two keys get the same ha
 
 
 class KeyIndex:
-    """Hashes lie in sorted order, and their top bits say where to start looking."""
+    """Finds integers among fixed keys.
+
+    The keys' hashes lie in sorted order, and their top bits say where to start looking.
+    """
 
     def __init__(self, keys: NDArray[np.int64]) -> None:
         hashes = keys.view(np.uint64) * _SCRAMBLE

@@ -9,6 +9,7 @@ _ENGLISH = "the and of it that this with you for but not have are they my from v
 
 
 def is_english(texts: Sequence[str]) -> bool:
+    """Whether the texts as a whole are English, going by its commonest words."""
     tokens = WordTokenizer()(texts)
     pairs = zip(tokens.words, tokens.counts.tolist(), strict=True)
     words = {word: count for word, count in pairs if word[0].isalpha()}

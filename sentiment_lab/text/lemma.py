@@ -16,6 +16,8 @@ from sentiment_lab.text.tokens import Tokens
 
 @dataclass
 class LemmaTokenizer(WordTokenizer):
+    """Words as simplemma's dictionary lists them, and phrases learned from the training texts."""
+
     language: str = "en"
     phrases: bool = True
     phrase_min_count: Count = 10
@@ -33,11 +35,19 @@ class LemmaTokenizer(WordTokenizer):
             ) from error
 
     def normalise(self, piece: str) -> list[str]:
-        normalise = super().normalise
-        lemmas = [self._lemmatize(word, self.language) for word in normalise(piece)]
-        return [word for lemma in lemmas for word in normalise(lemma.replace(" ", "_"))]
+        """The piece's dictionary form."""
+        words = self._normalise(piece, self._as_in_dictionary)
+        lemmas = [self._lemmatize(word, self.language).replace(" ", "_") for word in words]
+        return [word for lemma in lemmas for word in self._normalise(lemma, self._lower)]
+
+    def _as_in_dictionary(self, word: str) -> str:
+        """Lower case that is still the language's spelling, as folded case is not."""
+        if self.fold_case and self.language == "tr":
+            word = word.replace("I", "ı").replace("İ", "i")
+        return word.lower()
 
     def fit(self, texts: Sequence[str]) -> Self:
+        """Learn which pairs of words are phrases."""
         if not self.phrases:
             return self.having_learned(phrases=[])
         tokens = self.words(texts)
@@ -53,6 +63,7 @@ class LemmaTokenizer(WordTokenizer):
         return self.having_learned(phrases=[p for p in phrases if "".join(p).isalpha()])
 
     def refine(self, words: Tokens) -> Tokens:
+        """Join the pairs that are phrases, from the left."""
         number = {word: position for position, word in enumerate(words.words)}
         phrases = sorted(
             (number[first] * len(number) + number[second], f"{first}_{second}")

@@ -20,6 +20,8 @@ _recent = Recent[Tokens](2)  # training and validation texts
 
 
 def tokenize_cached(tokenizer: Tokenizer, texts: Sequence[str], fingerprint: str) -> Tokens:
+    """The tokens of the texts that `fingerprint` stands for, from the cache if it has them."""
+
     def build() -> Arrays:
         tokens = tokenizer(texts)
         return {"words": pack_words(tokens.words), "ids": tokens.ids, "bounds": tokens.bounds}

@@ -16,6 +16,8 @@ _WORD_START = "▁"
 
 @dataclass
 class SubwordTokenizer(WordTokenizer):
+    """Words cut into frequent pieces, so that rare and misspelt ones are partly known."""
+
     size: Count = 8000  # pieces to learn; every character seen is one, even past this number
 
     def __post_init__(self) -> None:
@@ -23,6 +25,7 @@ class SubwordTokenizer(WordTokenizer):
         import_extra("tokenizers", "subword")
 
     def fit(self, texts: Sequence[str]) -> Self:
+        """Learn the pieces."""
         library = import_extra("tokenizers", "subword")
         encoder = library.Tokenizer(library.models.BPE(unk_token="<unk>"))
         encoder.pre_tokenizer = library.pre_tokenizers.WhitespaceSplit()
@@ -34,6 +37,7 @@ class SubwordTokenizer(WordTokenizer):
         return self.having_learned(encoder=json.loads(encoder.to_str()))
 
     def refine(self, words: Tokens) -> Tokens:
+        """Cut each word into the pieces that were learned."""
         cut = self._model.tokenize
         return words.flat_map(lambda word: [piece.value for piece in cut(_marked(word))])
 

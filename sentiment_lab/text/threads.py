@@ -16,6 +16,7 @@ def cores() -> int:
 
 
 def side_by_side(work: Callable[[Block], Result], blocks: Iterable[Block]) -> list[Result]:
+    """As `map`, on threads."""
     blocks = list(blocks)
     if len(blocks) < 2:
         return list(map(work, blocks))

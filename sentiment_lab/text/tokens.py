@@ -15,6 +15,8 @@ from sentiment_lab.text.threads import side_by_side
 
 @dataclass(frozen=True)
 class Tokens:
+    """The tokens of many texts. Iterating gives each text's as a list of strings."""
+
     words: list[str]
     ids: NDArray[np.int32]  # all texts' tokens in a row, as positions in `words`
     bounds: NDArray[np.int64]  # text i is ids[bounds[i] : bounds[i + 1]]
@@ -22,6 +24,7 @@ class Tokens:
 
     @classmethod
     def collect(cls, texts: Iterable[Iterable[str]]) -> "Tokens":
+        """From each text's tokens as strings."""
         words: list[str] = []
         bounds = [0]
         for own in texts:
@@ -40,6 +43,7 @@ class Tokens:
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
+        """How many tokens each text has."""
         return np.diff(self.bounds)
 
     @cached_property
@@ -52,6 +56,7 @@ class Tokens:
         return np.arange(len(self), dtype=np.int32).repeat(self.lengths)
 
     def select(self, texts: Sequence[int] | NDArray[Any]) -> "Tokens":
+        """Only the texts at these positions, in that order."""
         lengths = self.lengths.take(texts)
         bounds = np.concatenate([[0], lengths.cumsum()])
         positions = (self.bounds.take(texts) - bounds[:-1]).repeat(lengths)

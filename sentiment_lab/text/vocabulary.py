@@ -15,6 +15,8 @@ RESERVED = ("<pad >", "<unknown >")
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """Words in the order of their ids. The first two stand for padding and for unknown words."""
+
     words: list[str]
 
     @classmethod
@@ -28,6 +30,7 @@ class Vocabulary:
 
     @cached_property
     def index(self) -> dict[str, int]:
+        """Each word's id."""
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def encode(self, tokens: Tokens) -> Tokens:

@@ -78,6 +78,12 @@ def test_cased_vectors_serve_lower_case_words_and_the_exact_form_wins(tmp_path):
     np.testing.assert_array_equal(read_vectors(path, ["paris", "good"])["vectors"], VECTORS[[0, 3]])
 
 
+def test_a_folded_word_takes_the_vector_of_its_most_frequent_spelling(tmp_path):
+    path = save(tmp_path / "v.txt", as_text(["kırık", "kirik", "İyi", "Straße"]))
+    found = read_vectors(path, ["kirik", "iyi", "strasse"])
+    np.testing.assert_array_equal(found["vectors"], VECTORS[[0, 2, 3]])
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -1,9 +1,11 @@
 """The contract of every tokenizer, then what is particular to each."""
 
 import json
+import time
 import unicodedata
 
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reviews import make_reviews, options
@@ -21,6 +23,7 @@ from sentiment_lab.text.tokenizers import (
     WhitespaceTokenizer,
     WordTokenizer,
 )
+from sentiment_lab.text.unicode import nfkc
 
 TRAINING = [text for text, _ in make_reviews(200)] + ["machine learning 房间很干净 café"] * 20
 PIECES = [
@@ -131,6 +134,58 @@ def test_spans_point_into_the_original_text():
 )
 def test_settings(tokenizer, text, expected):
     assert cut(tokenizer, text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        "iğrenç İğrenç İĞRENÇ I\u0307ğrenç",
+        "kırık KIRIK Kırık",
+        "straße STRASSE STRAẞE",
+        "καλός ΚΑΛΌΣ",
+        "μαΐου ΜΑΪ\u0301ΟΥ",
+        "it It IT",
+    ],
+)
+def test_a_word_is_the_same_in_any_case(tokenizer, spellings):
+    assert len({"".join(tokens) for tokens in tokenizer(spellings.split())}) == 1
+
+
+def test_stop_words_and_dictionaries_keep_their_own_spelling():
+    assert cut(WordTokenizer(stop_words=["mı", "daß"]), "İyi MI daß") == ["iyi"]
+    turkish = LemmaTokenizer(language="tr", phrases=False).fit([])
+    assert cut(turkish, "KAPILAR kapılar") == cut(turkish, "kapı kapı")
+
+
+def test_a_tokenizer_of_format_1_keeps_its_lower_case():
+    saved = {"kind": "word", "learned": {}, "settings": {"lowercase": True, "stop_words": ["A"]}}
+    loaded = Tokenizer.from_json(saved)
+    for tokenizer in (loaded, Tokenizer.from_json(loaded.to_json())):  # as its export has it
+        assert cut(tokenizer, "A İyi kırık Straße") == ["a", "i\u0307yi", "kırık", "straße"]
+
+
+REPEATS = ["🇺🇸", "\u0301\u0316", "\uff9e\u0301", "\u0f73", "👩\u200d", "\U000e0067", "<b ", "<b>"]
+
+
+@pytest.mark.parametrize("unit", REPEATS, ids=ascii)
+def test_time_is_linear_on_repeats(tokenizer, unit):
+    start = time.process_time()
+    tokenizer(["a" + unit * (60_000 // len(unit))], spans=True)
+    assert time.process_time() - start < 1  # quadratic, it is 2 to 7 seconds
+
+
+@QUICK
+@given(st.text("🇺🇸a\u0301\u200d\u0600👩", max_size=12), st.integers(1, 5))
+def test_flags_are_cut_as_graphemes(text, flags):
+    text = text.replace("🇸", "🇸" * flags)
+    assert CharTokenizer().split(text) == regex.findall(r"\X", text)
+
+
+@QUICK
+@given(st.text("\u0301\u0316\u0344\u0f73\uff9e\u093e\u034f", min_size=1, max_size=6))
+def test_long_runs_of_marks_are_normalised_as_unicode_says(marks):
+    text = f"é{marks * 210}ｶ{marks}"
+    assert nfkc(text) == unicodedata.normalize("NFKC", text)
 
 
 def test_phrases_join_within_one_text_only():
