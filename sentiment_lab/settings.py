@@ -1,5 +1,6 @@
 """Types for settings. A config is checked against its constructors' annotations before a run."""
 
+from pathlib import Path
 from typing import Annotated
 
 from annotated_types import Ge, Gt, Lt
@@ -11,3 +12,4 @@ Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
 Rate = Annotated[float, Ge(0), Lt(1)]
 Share = Annotated[float, Gt(0), Lt(1)]
+PathName = Annotated[str, Path]  # taken as typed, and made absolute

@@ -1,9 +1,10 @@
 _target_: sentiment_lab.data.dataset.Dataset
 
-# Where the data is: a file, or a folder of classes or of splits.
+# Where the data is: a file, a .zip, a folder of classes or of splits, or a list of those.
 path: null
 val_path: null
 test_path: null
+labels_path: null  # if the labels of `path` are in a file of their own, one to a line
 unlabelled_path: null  # for Word2Vec: a plain file with one text to a line
 
 # How to read it. null means: as the file itself shows.
@@ -11,9 +12,13 @@ encoding: utf-8
 delimiter: null
 header: null
 sheet: null
-text_column: null  # a name, a number from 1, or a list to join: [title,body]
-label_column: null
+text_column: null  # a name, a number from 1, a dotted path, or a list to join: [title,body]
+label_column: null  # likewise; a list names columns of 0 and 1: [joy,anger]
 group_column: null  # rows with one value here stay on one side of every drawn split
+split_column: null  # holds train, val or test; none ignores a column called split
+where: null  # keeps the matching rows, such as {answer:accept}
+label_separator: null  # cuts a cell into several labels; none keeps it whole
+multilabel: null  # false skips the rows with several labels
 label_map: null  # such as {1:negative,2:negative,3:null,4:positive,5:positive}
 positive_label: null
 

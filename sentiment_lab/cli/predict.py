@@ -16,12 +16,17 @@ from sentiment_lab.terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
     add_run_arguments(parser)
     parser.add_argument(
         "texts", nargs="*", metavar="TEXT", help="else one per line of standard input"
     )
     parser.add_argument(
-        "--input", type=Path, metavar="FILE", help="any file or folder that training reads"
+        "--input",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="any file or folder that training reads; repeat it for several",
     )
     parser.add_argument(
         "--output",
@@ -35,10 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--explain", action="store_true", help="the words that push towards and against the label"
     )
-    add_reading_arguments(parser)
+    add_reading_arguments(parser, labelled=False)
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Label the texts, and print or save the answers."""
     from sentiment_lab.cli.answers import print_answers
     from sentiment_lab.inference import inputs
     from sentiment_lab.inference.labelling import Labelling
@@ -50,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
         _check_output(arguments, list(WRITERS))
     model, options = load_model(arguments), reading_options(arguments)
     if arguments.input:
-        source = inputs.from_file(arguments.input, options, arguments.text_column, model.schema)
+        source = inputs.from_files(arguments.input, options, model.schema)
     elif arguments.texts:
         if os.path.isfile(arguments.texts[0]):  # noqa: PTH113 (Path raises on a long text)
             say(f"To label what is in that file, and not its name: --input {arguments.texts[0]}")
@@ -74,7 +80,7 @@ def _check_output(arguments: argparse.Namespace, suffixes: list[str]) -> None:
         raise UserError(f"--output {output} must name a file that ends in {', '.join(suffixes)}.")
     if arguments.format and suffix != f".{arguments.format}":
         raise UserError(f"--format {arguments.format} contradicts {output}. Leave --format out.")
-    if output.exists() and _is_input(output, arguments.input):
+    if output.exists() and any(_is_input(output, one) for one in arguments.input or [None]):
         raise UserError(f"--output {output} would overwrite the input. Choose another name.")
 
 

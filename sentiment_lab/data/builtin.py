@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 
-import numpy as np
-
 from sentiment_lab.data.downloads import Download, data_folder
 from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.errors import UserError
@@ -40,6 +38,8 @@ _HOTEL = Download(
 
 @dataclass(frozen=True)
 class Builtin:
+    """Where a built-in corpus is, and what reading it needs beyond the usual."""
+
     locate: Callable[[], Path]  # used unless dataset.path says where the data is
     class_names: Mapping[str, str] = field(default_factory=dict)  # by `label_key`
     adapt: Callable[[Batch], Batch] | None = None
@@ -55,11 +55,7 @@ def _only_rotten_tomatoes(batch: Batch) -> Batch:
     if "source" not in batch.columns:
         return batch
     rows = [row for row, name in enumerate(batch.strings("source")) if name == "rotten_tomatoes"]
-    columns = {name: batch.values(name) if rows else [] for name in batch.columns}
-    return Batch(
-        {name: [values[row] for row in rows] for name, values in columns.items()},
-        Places(batch.places.prefix, np.asarray(batch.places.rows)[rows]),
-    )
+    return batch.take(rows)
 
 
 def _sst5() -> Path:

@@ -1,31 +1,31 @@
 """From batches of rows to labelled examples, accounting for every row that is left out."""
 
-import shlex
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate, compress, count
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.data import limits
+from sentiment_lab.data import limits, names
 from sentiment_lab.data.corpus import Split
-from sentiment_lab.data.labels import label_key, name_classes, order_classes, tidy
+from sentiment_lab.data.labels import find_separator, label_key, order_classes, tidy
 from sentiment_lab.data.readers.batch import Batch, Places
+from sentiment_lab.data.readers.cells import is_missing, labels_flagged, labels_in
+from sentiment_lab.data.readers.options import NONE, Options, listed
+from sentiment_lab.data.roles import Roles, matching
 from sentiment_lab.errors import UserError
 
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+# From each label as typed, with its number of rows, to its class; "" drops the label.
+Naming = Callable[[Mapping[str, int]], Mapping[str, str]]
 
-
-@dataclass(frozen=True)
-class Roles:
-    """The columns of one table that are used."""
-
-    text: list[str]
-    label: str
-    group: str | None = None
+NO_LABEL = "no label"
+DROPPED = "dropped by label_map"
 
 
 class Origins:
@@ -42,100 +42,214 @@ class Origins:
 
 @dataclass(frozen=True)
 class LabelledRows:
-    rows: Split  # all that can be used
+    """The rows that have a text and a label, and an account of the others."""
+
+    rows: Split  # for multi-label data, a target is a row of flags, one for each class
     classes: tuple[str, ...]
     skipped: dict[str, Ints]  # the ids of the others, by reason
+    unlabelled: list[str] = field(default_factory=list)  # the texts of those with no label
+    class_of: Mapping[str, str] = field(default_factory=dict)  # for each label as typed
+    label_map: Mapping[str, str] = field(default_factory=dict)  # the setting that led to that
 
 
 class Collector:
-    """Takes the text, label and group of each batch's rows, so that the batch can be let go."""
+    """Takes the text, labels and group of each batch's rows, so that the batch can be let go."""
 
-    def __init__(self) -> None:
+    def __init__(self, options: Options) -> None:
+        self.options = options
         self.texts: list[str] = []
         self._places: list[Places] = []
-        self._spellings: dict[str, int] = defaultdict(count().__next__)
-        self._codes: list[Ints] = []
+        self._titles: list[Places] = []
+        self._sets: dict[tuple[str, ...], int] = defaultdict(count().__next__)  # of labels
+        self._codes: list[Ints] = []  # each row's set
         self._groups: list[Ints] = []
-        self._faults: dict[int, str] = {}
+        self._left_out: dict[str, list[Ints]] = defaultdict(list)
         self._roles: list[Roles] = []
 
     def add(self, batch: Batch, roles: Roles) -> None:
-        first = len(self.texts)
-        texts, labels = batch.texts(roles.text), batch.strings(roles.label)
+        """Take a batch's rows. Their ids follow those of the last batch."""
+        ids = np.arange(len(self.texts), len(self.texts) + len(batch))
+        texts = batch.texts(roles.text)
         if max(map(len, texts)) > limits.MAX_TEXT:
             raise limits.too_long(batch.places[texts.index(max(texts, key=len))])
-        self._codes.append(np.fromiter(map(self._spellings.__getitem__, labels), np.int64))
-        if len(self._spellings) > 20 * limits.MAX_CLASSES:
-            raise _not_classes(roles.label, len(self._spellings))
-        self._faults |= {first + row: fault for row, fault in batch.faults.items()}
-        if roles.label in self._spellings:  # joined files repeat their header
-            header = ("\n".join(roles.text), roles.label)
-            again = (row == header for row in zip(texts, labels, strict=True))
-            self._faults |= dict.fromkeys(compress(count(first), again), "repeated header")
-        groups = np.arange(first, first + len(batch))  # a row without a group stands alone
-        if roles.group:
-            cells = batch.strings(roles.group)
-            keys = {cell: hash(key) for cell in set(cells) if (key := label_key(cell))}
-            groups[:] = list(map(keys.get, cells, groups.tolist()))
-        self._groups.append(groups)
+        cells, labels = self._labels(batch, roles.label)
+        for reason in dict.fromkeys(batch.faults.values()):
+            self.skip(reason, ids[[row for row, why in batch.faults.items() if why == reason]])
+        self.skip("repeated header", ids[_header_rows(texts, cells, list(labels), roles)])
+        if roles.where:
+            self.skip("not matching where", ids[~matching(batch, roles.where)])
+        if None in labels.values():
+            self.skip("unreadable label", ids[[labels[cell] is None for cell in cells]])
+        if () in labels.values():  # `nan` is a text like any other, unless its label is missing too
+            rows = zip(texts, cells, strict=True)
+            texts = ["" if labels[c] == () and is_missing(text) else text for text, c in rows]
+        codes = {cell: self._sets[found or ()] for cell, found in labels.items()}
+        self._codes.append(np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells)))
+        if len(self._sets) > 20 * limits.MAX_CLASSES:
+            singles = sum(len(found) == 1 for found in self._sets)
+            if singles > 20 * limits.MAX_CLASSES:
+                raise self._not_classes(roles, singles)
+        self._groups.append(_groups(batch, roles.group, ids))
         self._places.append(batch.places)
+        self._titles += filter(None, [batch.titles])
         self._roles.append(roles)
         self.texts += texts
 
-    def finish(
-        self, label_map: Mapping[str, str], known: Mapping[str, str], positive: str
-    ) -> LabelledRows:
-        codes, spellings = np.concatenate(self._codes), list(self._spellings)
+    def skip(self, reason: str, ids: Ints) -> None:
+        """Leave these rows out. A row counts under the first reason that it is given."""
+        if len(ids):
+            self._left_out[reason].append(ids)
+
+    def labels_of(self, rows: Mask) -> set[str]:
+        """The `label_key` of every label that these rows have."""
+        sets, codes = list(self._sets), np.concatenate(self._codes)[rows]
+        used = np.flatnonzero(np.bincount(codes)).tolist()
+        return {label_key(label) for code in used for label in sets[code]}
+
+    def finish(self, naming: Naming, positive: str = "") -> LabelledRows:
+        """The rows that can be used, with their labels turned into classes by `naming`."""
+        codes = np.concatenate(self._codes)
         usable = np.ones(len(codes), bool)
         skipped: dict[str, Ints] = {}
+        origin = Origins([*self._places, *self._titles])
 
-        def skip(reason: str, rows: NDArray[np.bool_]) -> None:
+        def skip(reason: str, rows: Mask) -> None:
             if len(ids := np.flatnonzero(rows & usable)):
-                skipped[reason] = ids
+                skipped[reason] = np.union1d(skipped[reason], ids) if reason in skipped else ids
                 usable[ids] = False
 
-        for reason in dict.fromkeys(self._faults.values()):
-            rows = [row for row, fault in self._faults.items() if fault == reason]
-            skip(reason, np.bincount(rows, minlength=len(codes)) > 0)
+        for reason, parts in self._left_out.items():
+            skip(reason, np.bincount(np.concatenate(parts), minlength=len(codes)) > 0)
         skip("no text", ~np.fromiter(map(bool, self.texts), bool, len(codes)))
-        skip("no label", np.array([not tidy(label) for label in spellings])[codes])
-        counts = np.bincount(codes[usable], minlength=len(spellings)).tolist()
-        used = {label: rows for label, rows in zip(spellings, counts, strict=True) if rows}
-        names = name_classes(used, label_map, known) if used else {}
-        skip("dropped by label_map", np.array([not names.get(name) for name in spellings])[codes])
+        class_of = self._name(codes[usable], naming)
+        typed = np.array(list(map(len, self._sets)))[codes]
+        sets = [{class_of.get(label, "") for label in found} - {""} for found in self._sets]
+        sizes = np.array(list(map(len, sets)))[codes]
+        skip(DROPPED, (sizes == 0) & (typed > 0))
+        multilabel = self._is_multilabel(usable & (sizes > 1), usable & (sizes == 0), origin)
+        if not multilabel:
+            skip(NO_LABEL, sizes == 0)
+            skip("several labels", sizes > 1)
+        if self._titles:  # numbered after the rows, whose ids thus do not depend on a title
+            skipped["above the header"] = np.arange(len(codes), origin.starts[-1])
 
-        origin = Origins(self._places)
-        if not usable.any():
-            reasons = ", ".join(f"{len(ids):,} with {why}" for why, ids in skipped.items())
-            raise UserError(
-                f"No row can be used, from {origin(0)} on: {reasons}. Check dataset.text_column "
-                f"(now {', '.join(self._roles[0].text)}) and dataset.label_column "
-                f"(now {self._roles[0].label})."
-            )
-        found = set(filter(None, names.values()))
-        if len(found) > min(limits.MAX_CLASSES, max(usable.sum() / 2, 5)):
-            raise _not_classes(self._roles[0].label, len(found))
-        classes = order_classes(list(found), positive)
-        numbers = {name: number for number, name in enumerate(classes)}
-        labels = np.array([numbers.get(names.get(label, ""), -1) for label in spellings])[codes]
         ids = np.flatnonzero(usable)
+        used = np.flatnonzero(np.bincount(codes[ids])).tolist()
+        if not (found := set[str]().union(*(sets[code] for code in used))):
+            raise self._nothing_left(skipped, origin)
+        if len(found) > min(limits.MAX_CLASSES, max(len(ids) / 2, 5)):
+            raise self._not_classes(self._roles[0], len(found))
+        classes = order_classes(list(found), positive)
+        targets = _targets(sets, classes, multilabel)[codes[ids]]
         texts = list(compress(self.texts, usable.tolist())) if skipped else self.texts
         grouped = any(roles.group for roles in self._roles)
         groups = np.concatenate(self._groups)[ids] if grouped else None
-        return LabelledRows(Split(texts, labels[ids], ids, origin, groups=groups), classes, skipped)
+        unlabelled = [self.texts[row] for row in skipped.get(NO_LABEL, []) if self.texts[row]]
+        rows = Split(texts, targets, ids, origin, groups=groups)
+        return LabelledRows(rows, classes, skipped, unlabelled, class_of)
+
+    def _labels(
+        self, batch: Batch, column: str | list[str]
+    ) -> tuple[list[Any], dict[Any, tuple[str, ...] | None]]:
+        """Each row's cell or cells, and the labels in each different one."""
+        if isinstance(column, list):
+            rows = list(zip(*map(batch.strings, column), strict=True))
+            return rows, {row: labels_flagged(row, column) for row in dict.fromkeys(rows)}
+        separator = None if self.options.label_separator == NONE else self.options.label_separator
+        cells = batch.strings(column) if column else [""] * len(batch)
+        return cells, {cell: labels_in(cell, separator) for cell in dict.fromkeys(cells)}
+
+    def _name(self, codes: Ints, naming: Naming) -> Mapping[str, str]:
+        counts: Counter[str] = Counter()
+        for found, rows in zip(self._sets, np.bincount(codes).tolist(), strict=False):
+            counts.update(dict.fromkeys(found if rows else (), rows))
+        if not counts:
+            return {}
+        if self.options.label_separator is None and (joined := find_separator(counts)):
+            raise UserError(
+                f"The label '{joined[1]}' looks like several labels in one cell. "
+                + self.options.advise("Cut such cells", "label_separator", joined[0])
+                + self.options.advise("\nOr keep each as one label", "label_separator", NONE)
+            )
+        return naming(counts)
+
+    def _is_multilabel(self, several: Mask, none: Mask, origin: Origins) -> bool:
+        if self.options.multilabel is not None:
+            return self.options.multilabel
+        if several.any() and none.any():
+            yes = "If a row with none is a text to which no label applies"
+            no = "\nIf it is unlabelled, and the rows with several are to be skipped"
+            raise UserError(
+                f"Some rows have several labels ({several.sum():,}, such as "
+                f"{origin(int(several.argmax()))}) and some have none ({none.sum():,}, such as "
+                f"{origin(int(none.argmax()))}). "
+                + self.options.advise(yes, "multilabel", True)
+                + self.options.advise(no, "multilabel", False)
+            )
+        return bool(several.any())
+
+    def _nothing_left(self, skipped: dict[str, Ints], origin: Origins) -> UserError:
+        roles, flag = self._roles[0], self.options.flag
+        reasons = "; ".join(f"{why} ({len(ids):,})" for why, ids in skipped.items()) or NO_LABEL
+        check = [
+            f"{flag('text_column')} (now {', '.join(roles.text)})",
+            f"{flag('label_column')} (now {', '.join(listed(roles.label))})",
+            *([flag("where")] if roles.where else []),
+        ]
+        remedy = f"Check {' and '.join(check)}."
+        if DROPPED in skipped:
+            remedy = f"{flag('label_map')} drops every row that has a label."
+        return UserError(f"No row can be used, from {origin(0)} on: {reasons}. {remedy}")
+
+    def _not_classes(self, roles: Roles, values: int) -> UserError:
+        flag = self.options.flag
+        return UserError(
+            f"The label column '{', '.join(listed(roles.label))}' has {values:,} or more different "
+            f"values, so it looks like an id or a measurement. The limit is {limits.MAX_CLASSES:,} "
+            f"classes, each with several rows. Choose another with {flag('label_column')}, merge "
+            f"them with {flag('label_map')}, or cut its cells with {flag('label_separator')}."
+        )
 
 
-def _not_classes(column: str, values: int) -> UserError:
-    return UserError(
-        f"The label column '{column}' has {values:,} or more different values, so it looks like an "
-        f"id or a measurement. The limit is {limits.MAX_CLASSES:,} classes, each with several "
-        "rows. Choose another with dataset.label_column, or merge them with dataset.label_map."
-    )
+def _header_rows(texts: list[str], cells: list[Any], values: list[Any], roles: Roles) -> list[int]:
+    """The rows that are a header, as sorting a file or joining two leaves among the data."""
+    key = names.column_key
+    if not isinstance(roles.label, str):
+        return []
+
+    def is_name(cell: str, column: str) -> bool:
+        if len(cell) > len(column) + 40:
+            return False
+        return key(cell) == key(column) or names.COLUMN_NAMES.issuperset(names.words(cell))
+
+    suspects = {cell for cell in values if cell and is_name(cell, roles.label)}
+    rows = compress(count(), map(suspects.__contains__, cells)) if suspects else ()
+    return [row for row in rows if is_name(texts[row], " ".join(roles.text))]
 
 
-def check_classes(examples: LabelledRows, train: Ints, column: str) -> None:
+def _groups(batch: Batch, column: str | None, ids: Ints) -> Ints:
+    """A number for each row's group. A row without one stands alone."""
+    if not column:
+        return ids
+    cells = batch.strings(column)
+    keys = {cell: hash(key) for cell in set(cells) if (key := label_key(cell))}
+    return np.array(list(map(keys.get, cells, ids.tolist())))
+
+
+def _targets(sets: list[set[str]], classes: Sequence[str], multilabel: bool) -> NDArray[Any]:
+    """The target for each set of classes."""
+    numbers = {name: number for number, name in enumerate(classes)}
+    if not multilabel:
+        return np.array([numbers.get(min(found, default=""), -1) for found in sets])
+    flags = np.zeros((len(sets), len(classes)), bool)
+    for row, found in zip(flags, sets, strict=True):
+        row[[numbers[name] for name in found if name in numbers]] = True
+    return flags
+
+
+def check_classes(examples: LabelledRows, train: Ints, column: str | list[str]) -> None:
     """Refuse classes that cannot be both learned, from the `train` rows, and scored."""
-    rows, classes = examples.rows, examples.classes
+    rows, classes, column = examples.rows, examples.classes, ", ".join(listed(column))
     if len(classes) < 2:
         raise UserError(
             f"Every row has the label '{classes[0]}' (column '{column}'), and a classifier needs "
@@ -143,17 +257,19 @@ def check_classes(examples: LabelledRows, train: Ints, column: str) -> None:
         )
     counts = np.bincount(rows.targets)
     trained = np.bincount(rows.targets[train], minlength=len(classes))
-    stray = np.flatnonzero((counts == 1) | (trained == 0))[:10]
+    stray = np.flatnonzero((counts == 1) | (trained == 0))
     faults = [
         f"The label '{classes[label]}' of column '{column}' "
         f"{'has only one row' if counts[label] == 1 else 'has no row in train'} "
         f"(see {rows.origin(rows.ids[np.argmax(rows.targets == label)])})."
-        for label in stray
+        for label in stray[:10]
     ]
     if faults:
-        entries = ",".join(f"{classes[label]}:null" for label in stray)
+        unwanted = {classes[label] for label in stray}
+        typed = [label for label, name in examples.class_of.items() if name in unwanted]
+        dropped = {**examples.label_map, **dict.fromkeys(map(tidy, typed or sorted(unwanted)))}
         raise UserError(
-            "\n".join(faults) + "\nSuch a label cannot be both learned and scored. Correct it, or "
-            f"drop it with {shlex.quote(f'dataset.label_map={{{entries}}}')}; if you have a "
-            "label_map already, add to that one."
+            "\n".join(faults)
+            + "\nSuch a label cannot be both learned and scored. "
+            + Options().advise("Correct it, or drop it", "label_map", dropped)
         )

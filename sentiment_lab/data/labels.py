@@ -3,17 +3,20 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sentiment_lab.data.names import as_number, polarity
+from sentiment_lab.data.readers.options import Options
 from sentiment_lab.errors import UserError, suggest
+
+_SEPARATORS = ",#;|"
 
 
 def tidy(label: str) -> str:
-    """`1.0` is `1`, and spacing does not count."""
+    """Spacing does not count, and `1.0` is `1`. Fractions stay as typed: `1.10` is not `1.1`."""
     label = " ".join(unicodedata.normalize("NFC", label).replace("\ufeff", "").split())
     number = as_number(label)
-    return label if number is None else f"{number + 0.0:.15g}"
+    return f"{number + 0.0:.15g}" if number is not None and number.is_integer() else label
 
 
 def label_key(label: str) -> str:
@@ -21,25 +24,28 @@ def label_key(label: str) -> str:
     return tidy(unicodedata.normalize("NFKC", label)).casefold()
 
 
+def rename(label: str, label_map: Mapping[str, str], known: Mapping[str, str]) -> str:
+    """What a label becomes; empty if `label_map` drops it.
+
+    `known` gives a built-in corpus's numbers their names. `label_map` may use either.
+    Both are looked up by `label_key`.
+    """
+    name = known.get(label_key(label), label)
+    return tidy(label_map.get(label_key(label), label_map.get(label_key(name), name)))
+
+
+def by_key(label_map: Mapping[str, str]) -> dict[str, str]:
+    """A map as `rename` takes it."""
+    return {label_key(label): target for label, target in label_map.items()}
+
+
 def name_classes(
     counts: Mapping[str, int], label_map: Mapping[str, str], known: Mapping[str, str]
 ) -> dict[str, str]:
-    """Each label's class, under its most frequent spelling; empty if `label_map` drops it.
-
-    `known` gives a built-in corpus's numbers their names. `label_map` may use either.
-    """
-    mapping = {label_key(label): target for label, target in label_map.items()}
-    targets = {}
-    present, unmapped = set(), set()
-    for label in counts:
-        key = label_key(label)
-        name = known.get(key, label)
-        present |= {key, label_key(name)}
-        target = mapping.get(key, mapping.get(label_key(name), name))
-        targets[label] = tidy(target)
-        if key not in mapping and as_number(name) is not None:
-            unmapped.add(key)
-    _check_map(mapping, present, unmapped)
+    """Each label's class, under its most frequent spelling; empty if `label_map` drops it."""
+    mapping = by_key(label_map)
+    _check_map(label_map, {label_key(label): rename(label, {}, known) for label in counts})
+    targets = {label: rename(label, mapping, known) for label in counts}
     spellings: Counter[str] = Counter()
     for label, target in targets.items():
         if target:
@@ -48,7 +54,10 @@ def name_classes(
     return {label: target and usual[label_key(target)] for label, target in targets.items()}
 
 
-def _check_map(mapping: dict[str, str], present: set[str], unmapped: set[str]) -> None:
+def _check_map(label_map: Mapping[str, str], names: dict[str, str]) -> None:
+    mapping = by_key(label_map)
+    present = {*names, *map(label_key, names.values())}
+    unmapped = [key for key in names.keys() - mapping.keys() if as_number(names[key]) is not None]
     for key in sorted(mapping.keys() - present):
         # A rating that nobody gave is no mistake, unless the map fits no label at all.
         if as_number(key) is None or not mapping.keys() & present:
@@ -56,13 +65,28 @@ def _check_map(mapping: dict[str, str], present: set[str], unmapped: set[str]) -
                 f"dataset.label_map names the label '{key}', which no row has. "
                 f"{suggest(key, present)} If another column is meant, set dataset.label_column."
             )
-    named = any(target and as_number(target) is None for target in mapping.values())
-    if unmapped and named and any(as_number(key) is not None for key in mapping):
-        left = sorted(unmapped, key=float)
+    ratings = [target for key, target in mapping.items() if as_number(key) is not None]
+    if unmapped and any(target and as_number(target) is None for target in ratings):
+        left = sorted(unmapped, key=_natural)
+        advice = "Put a class in place of null, or drop those rows"
         raise UserError(
             f"dataset.label_map does not say what becomes of the label {', '.join(left[:12])}. "
-            f"Add {left[0]}:null to drop those rows, or {left[0]}:NAME to give them a class."
+            + Options().advise(advice, "label_map", {**label_map, **dict.fromkeys(left)})
         )
+
+
+def find_separator(labels: Collection[str]) -> tuple[str, str] | None:
+    """A mark that seems to join several labels in one cell, and such a cell."""
+    keys = set(map(label_key, labels))
+    for mark in _SEPARATORS:
+        joined = {label: label.split(mark) for label in labels if mark in label}
+        orders: dict[frozenset[str], list[str]] = {}
+        for label, cut in joined.items():
+            parts = list(map(label_key, cut))
+            reordered = orders.setdefault(frozenset(parts), parts) != parts
+            if len(set(parts)) > 1 and (reordered or keys.issuperset(parts)):
+                return mark, label
+    return None
 
 
 def order_classes(classes: Sequence[str], positive: str) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ MAX_RATIO = 100  # real text unpacks to between 3 and 10 times its size
 
 
 def too_long(place: str) -> UserError:
+    """The error for a text past `MAX_TEXT`."""
     return UserError(
         f"The text at {place} is too long: the limit is {MAX_TEXT:,} characters. "
         "Shorten or remove it."
@@ -20,12 +21,22 @@ def too_long(place: str) -> UserError:
 
 
 def unpacked_limit(path: Path) -> int:
+    """How many bytes this file may take once it is unpacked."""
     return max(MIN_UNPACKED, MAX_RATIO * path.stat().st_size)
 
 
 def check_unpacked(path: Path, size: int) -> None:
+    """Refuse a file that would unpack to `size` bytes, if that is past its limit."""
     if size > unpacked_limit(path):
         raise UserError(
             f"{path} unpacks to more than {unpacked_limit(path) >> 20:,} MB, the limit for a "
             "compressed file of its size. If you trust it, save it as plain CSV or JSON lines."
         )
+
+
+def damaged(path: Path, kind: str, error: Exception) -> UserError:
+    """The error for a file that the library for its kind gave up on."""
+    return UserError(
+        f"{path} cannot be read as {kind}: {error}. Check that it is complete and that its "
+        "suffix is right, or export it again."
+    )

@@ -23,6 +23,13 @@ LIKELY_LABEL_NAMES = _listed(
     "class target emotion liked y "
     "rating ratings star stars score overall grade sterne 评分 評分 星级 星級"
 )
+COLUMN_NAMES = TEXT_NAMES | LABEL_NAMES | LIKELY_LABEL_NAMES
+_REPLY_NAMES = _listed("reply replies response developer owner seller")
+SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation", "dev", "development"], "val"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
 
 _POLARITY = {
     name: rank
@@ -45,13 +52,19 @@ def words(name: str) -> list[str]:
 
 
 def column_key(name: str) -> str:
+    """Equal for all spellings of one column's name."""
     return "".join(words(name))
 
 
 def is_text_name(name: str) -> bool:
     """`review_text` and `text_a` are; `review_id` and `review_title` are not."""
     parts = [part for part in words(name) if len(part) > 1 and not part.isdigit()]
-    return bool(parts) and len(parts) <= 3 and parts[-1] in TEXT_NAMES
+    return 0 < len(parts) <= 3 and parts[-1] in TEXT_NAMES and not is_reply_name(name)
+
+
+def is_reply_name(name: str) -> bool:
+    """`replyContent` and `owner_response` are the answer to a review."""
+    return not _REPLY_NAMES.isdisjoint(words(name))
 
 
 def is_label_name(name: str) -> bool:
@@ -61,6 +74,7 @@ def is_label_name(name: str) -> bool:
 
 
 def may_be_label_name(name: str) -> bool:
+    """`rating` and `class` often name the label, and sometimes something else."""
     return words(name)[-1] in LIKELY_LABEL_NAMES
 
 
@@ -74,6 +88,7 @@ def polarity(label: str) -> float | None:
 
 
 def as_number(cell: str) -> float | None:
+    """The number that a cell spells, with a decimal point or comma; else None."""
     cell = cell.strip().replace("\u2212", "-")
     if re.fullmatch(r"[+-]?(\d{1,15}([.,]\d*)?|\.\d+)([eE][+-]?\d\d?)?", cell):
         return float(cell.replace(",", "."))

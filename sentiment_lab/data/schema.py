@@ -1,24 +1,17 @@
 """How a model's training data was read, so that a file of the same shape needs no options."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-from sentiment_lab.data.readers.columns import Columns
 
 
 @dataclass(frozen=True)
 class InputSchema:
-    """The columns and the renaming of labels that training used. It is saved with the model."""
+    """The columns and the reading of labels that training used. It is saved with the model."""
 
-    text: list[str] = field(default_factory=list)  # the columns that are joined into the text
-    label: str = ""
+    text: list[str] = field(default_factory=list)  # the columns or paths joined into the text
+    label: str | list[str] = ""  # a list names columns of 0 and 1, one for each label
     group: str | None = None
     label_map: dict[str, str] = field(default_factory=dict)  # dataset.label_map; "" drops a label
     class_names: dict[str, str] = field(default_factory=dict)  # for a built-in corpus's numbers
-
-
-def usual(names: Sequence[str], columns: Columns) -> list[str]:
-    """Training's columns, if this table has them all. Numbers name no column for sure."""
-    found = [columns.lookup(name) for name in names if name and not name.isdecimal()]
-    present = [name for name in found if name]
-    return present if len(present) == len(names) else []
+    where: dict[str, list[str]] = field(default_factory=dict)  # the values that kept a row
+    label_separator: str | None = None
+    multilabel: bool | None = None

@@ -1,7 +1,7 @@
 """The `dataset.*` settings that say where the rows are and how to read them."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -9,20 +9,23 @@ from typing import Literal
 import numpy as np
 
 from sentiment_lab.data.builtin import BUILTINS
-from sentiment_lab.data.collector import Collector, Ints, LabelledRows, Roles
-from sentiment_lab.data.partition import SIDES
-from sentiment_lab.data.readers import folders
-from sentiment_lab.data.readers.batch import Batch, Options, as_text
-from sentiment_lab.data.readers.columns import Columns
-from sentiment_lab.data.readers.decoding import check_encoding, read_blocks
+from sentiment_lab.data.collector import Ints, LabelledRows
+from sentiment_lab.data.labels import name_classes
+from sentiment_lab.data.pooling import Table, pool
+from sentiment_lab.data.readers import folders, layout
+from sentiment_lab.data.readers.archives import unpacked
+from sentiment_lab.data.readers.batch import Batch
+from sentiment_lab.data.readers.cells import as_text
+from sentiment_lab.data.readers.decoding import check_encoding
 from sentiment_lab.data.readers.formats import TABLE_READERS, suffix_of
-from sentiment_lab.data.readers.tables import check_exists
+from sentiment_lab.data.readers.lines import read_lines
+from sentiment_lab.data.readers.options import Options, listed
 from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
+from sentiment_lab.settings import PathName
 
 Name = Literal["rotten_tomatoes", "imdb", "sst5", "tweets", "hotel_zh", "booking_zh", "file"]
 Label = str | bool  # YAML and the command line read a bare true as a boolean
-_WITHOUT_IT = "To train without this split, set dataset.path to the training file alone."
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,22 @@ class Contents:
     unlabelled: Callable[[], list[str]] = list
 
 
+class SeveralLabels(UserError):
+    """The data is multi-label, which an audit can describe and no model learns."""
+
+    contents: Contents
+
+
 @dataclass(frozen=True)
 class Source:
     """A built-in corpus, or a user's files."""
 
     name: Name = "file"
-    path: str | None = None
-    val_path: str | None = None
-    test_path: str | None = None
-    unlabelled_path: str | None = None
+    path: PathName | list[PathName] | None = None
+    val_path: PathName | None = None
+    test_path: PathName | None = None
+    labels_path: PathName | None = None
+    unlabelled_path: PathName | None = None
 
     encoding: str = "utf-8"
     delimiter: str | None = None
@@ -52,8 +62,13 @@ class Source:
     sheet: str | None = None
 
     text_column: str | list[str] | None = None
-    label_column: str | None = None
+    label_column: str | list[str] | None = None
     group_column: str | None = None
+    split_column: str | None = None
+    where: dict[str, Label | list[Label | None] | None] | None = None
+
+    label_separator: str | None = None
+    multilabel: bool | None = None
     label_map: dict[Label, Label | None] | None = None
     positive_label: Label | None = None
 
@@ -61,11 +76,16 @@ class Source:
         check_encoding(self._options)
         if not self.path and self.name in ("file", "booking_zh"):
             BUILTINS[self.name].locate()  # says what to set
-        for path in filter(None, (self.path, self.val_path, self.test_path, self.unlabelled_path)):
-            check_exists(Path(path))
+        for path in (*listed(self.path), *self._other_paths):
+            layout.check_exists(Path(path))
+        if self.labels_path and not (len(self._roots) == 1 and self._roots[0].is_file()):
+            raise UserError(
+                "dataset.labels_path holds the labels of one file, so dataset.path must name one. "
+                "Files called NAME_text.txt and NAME_labels.txt pair up without it."
+            )
         # A table's lines would bring labels along, and hide the held-out texts among them.
         if (extra := self.unlabelled_path) and (
-            Path(extra).is_dir() or suffix_of(Path(extra)) in TABLE_READERS
+            Path(extra).is_dir() or suffix_of(Path(extra)) in (*TABLE_READERS, ".zip")
         ):
             raise UserError(
                 f"'{extra}' is not plain text. Set dataset.unlabelled_path to a .txt file with "
@@ -74,97 +94,142 @@ class Source:
 
     def read(self) -> Contents:
         """Read every file."""
-        root = self._root()
-        parts = self._parts(root)
-        labelled, supplied, roles = self._read(parts, root)
-        names = dict(BUILTINS[self.name].class_names)
-        return Contents(
-            as_text(root.name) if self.name == "file" else self.name,
-            labelled,
-            supplied,
-            InputSchema(roles.text, roles.label, roles.group, self._label_map, names),
-            partial(self._unlabelled, parts["train"]),
-        )
+        names = "+".join(as_text(root.name) for root in self._roots)
+        name = names if self.name == "file" else self.name
+        return self._pool(name, self._tables(), self._unlabelled_in_folders)
 
-    @property
-    def _label_map(self) -> dict[str, str]:
-        return {as_text(old): as_text(new) for old, new in (self.label_map or {}).items()}
+    def contents(self, name: str, splits: Mapping[str, Sequence[Batch]]) -> Contents:
+        """As `read`, for rows in memory. `splits` holds "train", and may hold "val" and "test"."""
+        order = [split for split in ("train", "val", "test") if split in splits]
+        called = {split: name if len(order) == 1 else f"{name}[{split}]" for split in order}
+        return self._pool(name, [Table(called[s], s, list(splits[s])) for s in order], list)
 
     def stamp(self) -> tuple[str, int]:
         """A value that changes with the settings or the files, valid within this process."""
-        paths = [path for part in self._parts(self._root()).values() for path in part]
-        return repr(self), sum(hash(state) for path in paths for state in folders.file_states(path))
-
-    @property
-    def _text_columns(self) -> list[str]:
-        return [self.text_column] if isinstance(self.text_column, str) else self.text_column or []
+        parts = [
+            part
+            for root in self._roots
+            for parts in layout.find_splits(root, self._options, self._given).values()
+            for part in parts
+        ]
+        parts += [*map(Path, self._other_paths)]
+        parts += filter(None, map(layout.labels_file, parts.copy()))
+        return repr(self), hash(tuple(map(layout.state_of, parts)))
 
     @property
     def _options(self) -> Options:
-        wanted = filter(None, (*self._text_columns, self.label_column, self.group_column))
-        return Options(self.encoding, self.delimiter, self.header, self.sheet, tuple(wanted))
-
-    def _root(self) -> Path:
-        return Path(self.path).absolute() if self.path else BUILTINS[self.name].locate()
-
-    def _parts(self, root: Path) -> dict[str, list[Path]]:
-        given = {"val": self.val_path, "test": self.test_path}
-        return folders.find_splits(root) | {
-            split: [Path(path).absolute()] for split, path in given.items() if path
+        where = {
+            name: [as_text(value) for value in (values if isinstance(values, list) else [values])]
+            for name, values in (self.where or {}).items()
         }
-
-    def _read(self, parts: dict[str, list[Path]], root: Path) -> tuple[LabelledRows, Ints, Roles]:
-        """All usable rows, the split that each was supplied in, and train's columns."""
-        source, collector = BUILTINS[self.name], Collector()
-        roles: dict[str, Roles] = {}
-        sizes = []
-        for split, paths in parts.items():
-            base = root if paths[0].is_relative_to(root) else paths[0].parent
-            read: Iterable[Batch] = filter(None, folders.read_parts(paths, self._options, base))
-            batches = list(filter(None, map(source.adapt, read) if source.adapt else read))
-            if not batches:
-                raise UserError(f"{paths[0]} holds no rows. Check that it is the right one.")
-            columns = Columns(batches, str(paths[0]), self._options)
-            try:
-                roles[split] = self._choose(columns, paths[0], roles.get("train"))
-            except UserError as error:
-                raise UserError(f"{error} {_WITHOUT_IT}" if roles else str(error)) from None
-            sizes.append(sum(map(len, batches)))
-            batches.reverse()
-            while batches:
-                collector.add(batches.pop(), roles[split])
-        examples = collector.finish(
-            self._label_map, source.class_names, as_text(self.positive_label)
+        return Options(
+            encoding=self.encoding,
+            delimiter=self.delimiter,
+            header=self.header,
+            sheet=self.sheet,
+            text_column=listed(self.text_column),
+            label_column=self.label_column,
+            group_column=self.group_column,
+            split_column=self.split_column,
+            where=where,
+            labelled=True,
+            label_separator=self.label_separator,
+            multilabel=self.multilabel,
         )
-        supplied = np.repeat([SIDES[split] for split in parts], sizes)[examples.rows.ids]
-        for split, paths in parts.items():
-            if SIDES[split] not in supplied:
-                raise UserError(f"No row of {paths[0]} has a text and a label. {_WITHOUT_IT}")
-        return examples, supplied, roles["train"]
 
-    def _unlabelled(self, train: list[Path]) -> list[str]:
-        texts = folders.read_unlabelled(train, self._options)
+    @property
+    def _roots(self) -> list[Path]:
+        paths = [Path(path).absolute() for path in listed(self.path) if path]
+        return paths or [BUILTINS[self.name].locate()]
+
+    @property
+    def _given(self) -> dict[str, Path]:
+        """The splits that have a path of their own."""
+        paths = {"val": self.val_path, "test": self.test_path}
+        return {split: Path(path).absolute() for split, path in paths.items() if path}
+
+    @property
+    def _other_paths(self) -> list[str]:
+        paths = (self.val_path, self.test_path, self.labels_path, self.unlabelled_path)
+        return list(filter(None, paths))
+
+    def _tables(self) -> Iterator[Table]:
+        """One at a time, so that each can be let go before the next is read."""
+        options, roots, given = self._options, self._roots, self._given
+        own = replace(options, labels_path=Path(self.labels_path) if self.labels_path else None)
+        if len(roots) > 1 and layout.named_by_class(roots):
+            yield self._table(roots[0], "train", roots, options, roots[0].parent)
+            roots = []
+        for path in roots:
+            with unpacked(path, options) as root:
+                splits = layout.find_splits(root, options, given)
+                used = [part for parts in splits.values() for part in parts]
+                if len(used) > 1:
+                    folders.say_passed_over(used[0].parent, [*used, *given.values()])
+                for split, parts in splits.items():
+                    shown = path / parts[0].relative_to(root)
+                    yield self._table(shown, split, parts, own, root)
+        for split, path in given.items():
+            with unpacked(path, options) as root:
+                base = next((one for one in self._roots if one in root.parents), root.parent)
+                yield replace(self._table(path, split, [root], options, base), replaces=True)
+
+    def _table(
+        self, shown: Path, split: str, parts: list[Path], options: Options, root: Path
+    ) -> Table:
+        batches: Iterable[Batch] = filter(None, folders.read_parts(parts, options, root))
+        if adapt := BUILTINS[self.name].adapt:
+            batches = filter(None, map(adapt, batches))
+        return Table(str(shown), split, list(batches))
+
+    def _pool(self, name: str, tables: Iterable[Table], more: Callable[[], list[str]]) -> Contents:
+        label_map = {as_text(old): as_text(new) for old, new in (self.label_map or {}).items()}
+        known = dict(BUILTINS[self.name].class_names)
+        naming = partial(name_classes, label_map=label_map, known=known)
+        labelled, supplied, roles = pool(
+            tables, self._options, naming, as_text(self.positive_label)
+        )
+        schema = InputSchema(
+            text=roles.text,
+            label=roles.label,
+            group=roles.group,
+            label_map=label_map,
+            class_names=known,
+            where=roles.where,
+            label_separator=self.label_separator,
+            multilabel=self.multilabel,
+        )
+        unlabelled = partial(self._unlabelled, labelled.unlabelled, more)
+        labelled = replace(labelled, label_map=label_map)
+        contents = Contents(name, labelled, supplied, schema, unlabelled)
+        if labelled.rows.targets.ndim > 1:
+            raise self._several_labels(contents)
+        return contents
+
+    def _several_labels(self, contents: Contents) -> SeveralLabels:
+        rows = contents.labelled.rows
+        several = np.flatnonzero(rows.targets.sum(axis=1) > 1)
+        where = f", such as {rows.origin(int(rows.ids[several[0]]))}" if len(several) else ""
+        error = SeveralLabels(
+            f"{contents.name} is multi-label: {len(several):,} of its {len(rows):,} rows have "
+            f"several labels{where}. The command audit describes it, but a model learns one label "
+            "for each text. "
+            + self._options.advise("To train on the rows that have one", "multilabel", False)
+        )
+        error.contents = contents
+        return error
+
+    def _unlabelled(self, rows: list[str], more: Callable[[], list[str]]) -> list[str]:
+        texts = rows + more()
         if self.unlabelled_path:
-            for block in read_blocks(Path(self.unlabelled_path), self._options):
-                texts += filter(None, map(str.strip, block.decode().split("\n")))
+            for batch in read_lines(Path(self.unlabelled_path), self._options, ""):
+                texts += filter(None, batch.texts(["text"]))
         return texts
 
-    def _choose(self, columns: Columns, path: Path, train: Roles | None) -> Roles:
-        """The columns to use. Validation and test follow train where they can."""
-        text, label, group = self._text_columns, self.label_column, self.group_column
-        if train and all(name in columns.cells for name in (*train.text, train.label)):
-            numbered = train.label.isdecimal()  # without a header, their order may differ
-            text, label = (text, label) if numbered else (train.text, train.label)
-        if group:
-            group = columns.lookup(group) if train else columns.named(group, "group_column")
-        elif path.is_dir() and {"file", "film"} <= columns.cells.keys():
-            group = "film"
-        label = label and columns.label(label)
-        text = columns.text(text, taken=[name for name in (label, group) if name])
-        label = columns.label(label, taken=[*text, group or ""])
-        if label in text:
-            raise UserError(
-                f"The column '{label}' cannot be both text and label. "
-                "Change dataset.text_column or dataset.label_column."
-            )
-        return Roles(text, label, group)
+    def _unlabelled_in_folders(self) -> list[str]:
+        texts = []
+        for path in self._roots:
+            with unpacked(path, self._options) as root:
+                train = layout.find_splits(root, self._options, self._given)["train"]
+                texts += folders.read_unlabelled(train, self._options)
+        return texts

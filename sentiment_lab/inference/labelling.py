@@ -14,6 +14,8 @@ from sentiment_lab.terminal import progress
 
 @dataclass(frozen=True)
 class Labelling:
+    """Iterates over each batch of the source with the model's predictions for it."""
+
     model: Model
     source: Input
     explain: bool = False
@@ -34,12 +36,14 @@ class Labelling:
     def added(self) -> list[str]:
         """The new columns' names, numbered if the source has been labelled before."""
         names = ["predicted", *(f"p_{label}" for label in self.model.labels)]
-        names += ["explanation"] * self.explain
+        if self.explain:
+            names.append("explanation")
         choices = ([f"{name}_{n}" if n > 1 else name for name in names] for n in count(1))
         return next(choice for choice in choices if self.source.columns.keys().isdisjoint(choice))
 
     @property
     def header(self) -> list[str]:
+        """The names of an output file's columns."""
         return [*self.source.columns, *self.added]
 
     def answers(self, predictions: list[Prediction]) -> list[list[Any]]:

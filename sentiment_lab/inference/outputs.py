@@ -1,6 +1,7 @@
 """Labelled rows as CSV, JSON lines, Parquet or Excel. In each of them, text stays text."""
 
 import csv
+import io
 import json
 import math
 import re
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from sentiment_lab.data.names import as_csv_text
-from sentiment_lab.data.readers.batch import as_text
+from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.errors import UserError
 from sentiment_lab.importing import import_extra
 from sentiment_lab.inference.explanation import strongest
@@ -98,7 +99,8 @@ def _write_parquet(labelling: Labelling, path: Path) -> None:
     word = {"word": pa.string(), "start": pa.int64(), "end": pa.int64(), "weight": pa.float64()}
     types = [*map(_arrow_type, kept.values()), pa.string()]
     types += [pa.float64()] * len(labelling.model.labels)
-    types += [pa.list_(pa.struct(word))] * labelling.explain
+    if labelling.explain:
+        types.append(pa.list_(pa.struct(word)))
     schema = pa.schema(zip(labelling.header, types, strict=True))
     with pq.ParquetWriter(path, schema) as file:
         for batch, predictions in labelling:
@@ -124,14 +126,21 @@ def _write_excel(labelling: Labelling, path: Path) -> None:
     rows = (row for columns in _sheet(labelling) for row in zip(*columns, strict=True))
     with tempfile.TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True}
-        with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
-            sheet = book.add_worksheet("predictions")
-            sheet.freeze_panes(1, 0)
-            styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATES.items()}
-            for number, row in enumerate(rows):
-                _check_excel(number, _EXCEL_ROWS, "rows")
-                for column, value in enumerate(row):
-                    _write_cell(sheet, (number, column), value, styles)
+        # XlsxWriter leaves its archive open if it cannot finish it, and that fails again at exit.
+        packed = io.BytesIO()
+        book = xlsxwriter.Workbook(packed, options)
+        sheet = book.add_worksheet("predictions")
+        sheet.freeze_panes(1, 0)
+        styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATES.items()}
+        try:
+            with book:
+                for number, row in enumerate(rows):
+                    _check_excel(number, _EXCEL_ROWS, "rows")
+                    for column, value in enumerate(row):
+                        _write_cell(sheet, (number, column), value, styles)
+        except xlsxwriter.exceptions.FileCreateError as error:  # it wraps the system's error
+            raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _write_cell(sheet: Any, at: tuple[int, int], value: Any, styles: dict[type, Any]) -> None:

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ from data.samples import ROWS, as_csv, load, write
 
 from sentiment_lab.analysis.audit.findings import audit
 from sentiment_lab.analysis.audit.text import details, summary
+from sentiment_lab.data.dataset import Dataset
 
 
 @pytest.fixture
@@ -64,7 +66,8 @@ def test_the_short_form(corpus):
         "Baseline  always answering positive scores 60.0% on validation",
         "Skipped   1 row, no text: train.csv:24",
         "          1 row, no label: train.csv:25",
-        "Leak      1 test row also in train, and 1 more nearly so (25.0%)",
+        "          the rows with no label are kept as unlabelled texts",
+        "Leak      1 test row also in train, and 1 more as a near-copy (25.0%)",
         "          1 test row also in validation (12.5%)",
         "          1 validation row also in train, so left out",
     ]
@@ -79,3 +82,31 @@ def test_it_stays_small_narrow_and_harmless(tmp_path):
     for text in (summary(found), details(found)):
         assert "\x1b" not in text
         assert max(map(len, text.split("\n"))) <= 80
+
+
+def test_near_copies_are_counted(tmp_path):
+    original = "The breakfast was cold and nobody came to help us"
+    copies = [original, f"RT @guest: {original} http://t.co/x1", f"@hotel {original}"]
+    found = audit(load(write(tmp_path / "a.csv", as_csv(ROWS + [(t, "negative") for t in copies]))))
+    assert found["duplicates"]["near"]["rows"] == 2
+    assert "2 rows with a near-copy of another" in details(found)
+
+
+def test_a_cross_validated_corpus(tmp_path):
+    path = write(
+        tmp_path / "a.csv", as_csv([*ROWS, *[(f"fine {n}", "positive") for n in range(10)]])
+    )
+    corpus = Dataset(path=str(path), cross_validate=True).load()
+    found = audit(corpus, {"train": tokens_of(corpus.train.texts), "val": tokens_of([])})
+    assert "a.csv: 50 rows, cross-validated in 5 folds" in summary(found)
+    for text in (summary(found), details(found)):
+        assert "always answering positive scores 60.0% on all rows" in text
+        assert "validation" not in text
+
+
+def test_an_audit_of_format_1_is_shown():
+    record = Path(__file__).parents[1] / "formats" / "1" / "bow" / "run.json"
+    stored = json.loads(record.read_text())["audit"]
+    stored["columns"]["text"] = "title + body"
+    assert "84 train, 11 val, 10 test" in summary(stored)
+    assert "text = title + body, label = label" in details(stored)

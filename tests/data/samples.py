@@ -31,7 +31,8 @@ def write_class_folders(folder, rows=ROWS):
 
 
 def load(path, **settings):
-    return Dataset(path=str(path), **settings).load()
+    paths = list(map(str, path)) if isinstance(path, list) else str(path)
+    return Dataset(path=paths, **{"cross_validate": False, **settings}).load()
 
 
 def splits_of(corpus):

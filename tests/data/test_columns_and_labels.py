@@ -51,7 +51,7 @@ def labelled(labels):
             "text",
             "airline_sentiment",
         ),
-        ({"a": "ids", "b": "dates", "c": "prose", "d": "airlines", "e": "words"}, "c", "e"),
+        ({"a": "ids", "b": "dates", "c": "prose", "d": "blank", "e": "words"}, "c", "e"),
         ({"review": "words", "tweet": "prose"}, "tweet", "review"),
         ({"text": "prose", "label": "bits", "label_text": "words"}, "text", "label_text"),
         ({"text": "prose", "score": "fractions", "kind": "words"}, "text", "kind"),
@@ -77,13 +77,29 @@ def test_columns_are_found_by_names_and_contents(read, columns, text, label):
             {"text": "prose", "class": "airlines", "rating": "stars"},
             r"class .*rating .*label_column",
         ),
+        ({"text": "prose", "d": "airlines", "e": "words"}, r"d .*e .*\n.*label_column=e$"),
         ({"id": "ids", "text": "prose", "day": "dates"}, r"looks like the label.*id .*text .*day"),
         ({"text": "prose", "label": "ids"}, r"'label' has 40 or more different values"),
     ],
 )
 def test_doubt_is_a_message_that_lists_the_columns(read, columns, message):
-    with pytest.raises(UserError, match=message):
+    with pytest.raises(UserError, match=f"(?s){message}"):
         read(table(**columns))
+
+
+@pytest.mark.parametrize("other", ["airline", "class", "rating"])
+@pytest.mark.parametrize("done", [3, 60])
+def test_a_mostly_blank_column_is_a_candidate(read, other, done):
+    notes = {7 + 41 * n: ("late", "rude", "fine")[n % 3] for n in range(done)}
+    rows = [(f"flight {n} was {n % 7} hours", "AB"[n % 2], notes.get(n, "")) for n in range(3_000)]
+    with pytest.raises(UserError, match=rf"(?s){other} .*annotation .*label_column"):
+        read(as_csv(rows, ("text", other, "annotation")))
+
+
+def test_a_column_whose_second_value_is_rare_is_a_candidate(read):
+    rows = [(f"flight number {n}", "AB"[n % 2], int(n in (8, 1_000))) for n in range(3_000)]
+    with pytest.raises(UserError, match=r"airline .*complaint"):
+        read(as_csv(rows, ("text", "airline", "complaint")))
 
 
 def test_columns_are_named_loosely_or_by_number(read):
@@ -147,7 +163,7 @@ def test_label_map_merges_and_drops(read):
 
 
 def test_label_map_faults(read):
-    with pytest.raises(UserError, match="Add 3:null"):
+    with pytest.raises(UserError, match="1:negative,5:positive,3:null"):
         read(labelled(["1", "3", "5"]), label_map={"1": "negative", "5": "positive"})
     with pytest.raises(UserError, match="Did you mean 'neutral'"):
         read(labelled(["good", "neutral", "bad"]), label_map={"nuetral": None})

@@ -57,7 +57,8 @@ SAVED_AS = {
 def test_a_file_reads_as_the_clean_one(read, way, name):
     corpus = read(SAVED_AS[way], name)
     assert rows_of(corpus) == ROWS
-    assert not corpus.skipped
+    titled = "title" in way or way == "comments"
+    assert list(corpus.skipped) == (["above the header"] if titled else [])
 
 
 @pytest.mark.parametrize(("suffix", "packer"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
@@ -158,9 +159,10 @@ def test_words_for_nothing_are_text(read):
 def test_skipped_rows_are_reported_by_line(read, short_row):
     extra = f'"two\nlines",positive\n\n ,negative\n{short_row}\nreview,label\n'
     assert skipped_places(read("Title\n" + CLEAN + extra)) == {
-        "no text": ["reviews.csv:46"],
-        "no label": ["reviews.csv:47"],
-        "repeated header": ["reviews.csv:48"],
+        "above the header": ["reviews.csv:1"],
+        "no text": ["reviews.csv:46 (line; spreadsheet row 45)"],
+        "no label": ["reviews.csv:47 (line; spreadsheet row 46)"],
+        "repeated header": ["reviews.csv:48 (line; spreadsheet row 47)"],
     }
 
 
@@ -176,14 +178,14 @@ def test_fasttext_rows_with_several_labels_are_reported(read):
 def test_other_encodings_are_named_not_guessed(read, encoding, text):
     rows = [*ROWS, (text, "positive")]
     content = as_csv(rows).encode(encoding)
-    with pytest.raises(UserError, match=r"Line 42 of .*dataset\.encoding"):
+    with pytest.raises(UserError, match=r"(?s)Line 42 of .*dataset\.encoding"):
         read(content)
     assert rows_of(read(content, encoding=encoding)) == rows
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
 def test_utf16(read, encoding):
-    with pytest.raises(UserError, match=r"Line 1 of .*utf-16"):
+    with pytest.raises(UserError, match="utf-16"):
         read(CLEAN.encode(encoding))
     assert rows_of(read(CLEAN.encode(encoding), encoding=encoding)) == ROWS
 

@@ -25,7 +25,7 @@ def test_class_folders_among_clutter(tmp_path):
 
 def test_a_text_file_in_another_encoding_is_named(tmp_path):
     write(write_class_folders(tmp_path) / "positive" / "x.txt", "Nice\ncafé".encode("latin-1"))
-    with pytest.raises(UserError, match=r"Line 2 of .*x\.txt.*dataset\.encoding"):
+    with pytest.raises(UserError, match=r"(?s)Line 2 of .*x\.txt.*dataset\.encoding"):
         load(tmp_path)
     assert ("Nice\ncafé", "positive") in rows_of(load(tmp_path, encoding="latin-1"))
 
@@ -85,9 +85,18 @@ def test_two_candidates_for_a_split(tmp_path):
 
 
 @pytest.mark.parametrize("header", [("id", "review"), ("label", "review")])
-def test_a_test_file_without_labels(tmp_path, header):
+def test_a_test_file_without_labels_is_unlabelled(tmp_path, header, capsys):
+    rows = [(n, *row) for n, row in enumerate(ROWS)]
+    write(tmp_path / "train.csv", as_csv(rows, ("id", "review", "label")))
+    write(tmp_path / "test.csv", as_csv([("", "Not yet judged"), ("", "Nor is this")], header))
+    corpus = load(tmp_path)
+    assert (rows_of(corpus), corpus.unlabelled()) == (ROWS, ["Not yet judged", "Nor is this"])
+    assert "test is drawn" in capsys.readouterr().err
+
+
+def test_a_test_file_of_another_shape_is_refused(tmp_path):
     write(tmp_path / "train.csv", as_csv())
-    write(tmp_path / "test.csv", as_csv([("", text) for text, _ in ROWS], header))
+    write(tmp_path / "test.csv", as_csv([("", text) for text, _ in ROWS], ("id", "review")))
     with pytest.raises(UserError, match=r"test\.csv.*dataset\.path"):
         load(tmp_path)
 
@@ -109,6 +118,16 @@ def test_the_stamp_changes_with_the_data_and_the_settings(tmp_path):
     stamps.append(dataset.stamp())
     write(tmp_path / "positive" / "new.txt", "New")
     assert len({*stamps, dataset.stamp()}) == 4
+
+
+@pytest.mark.parametrize("setting", ["path", "test_path", "unlabelled_path"])
+def test_the_stamp_sees_an_edit_that_keeps_size_and_time(tmp_path, setting):
+    path = write(tmp_path / "a.txt", as_csv())
+    dataset = Dataset(**{"path": str(write(tmp_path / "b.csv", as_csv())), setting: str(path)})
+    before, state = dataset.stamp(), path.stat()
+    write(path, as_csv().replace("lovely", "filthy"))
+    os.utime(path, ns=(state.st_atime_ns, state.st_mtime_ns))
+    assert dataset.stamp() != before
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])

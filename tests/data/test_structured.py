@@ -82,7 +82,7 @@ def test_a_workbook_with_notes_and_an_offset_table(tmp_path):
 
 def test_a_workbook_with_two_sheets_of_data_asks_which(tmp_path):
     path = save_workbook(tmp_path / "a.xlsx", {"May": FRAME, "June": FRAME[:6]})
-    with pytest.raises(UserError, match=r"May, June.*dataset\.sheet"):
+    with pytest.raises(UserError, match=r"(?s)May, June.*dataset\.sheet"):
         load(path)
     assert rows_of(load(path, sheet="June")) == ROWS[:6]
     with pytest.raises(UserError, match="Did you mean 'June'"):

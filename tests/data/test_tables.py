@@ -10,8 +10,8 @@ import pytest
 from data.samples import ROWS, as_csv, write
 
 from sentiment_lab.data.readers import decoding
-from sentiment_lab.data.readers.batch import Options
 from sentiment_lab.data.readers.columns import Columns
+from sentiment_lab.data.readers.options import Options
 from sentiment_lab.data.readers.tables import read_table
 from sentiment_lab.errors import UserError
 
@@ -79,4 +79,4 @@ def test_a_folder_of_splits_is_not_one_table(tmp_path):
     for name in ("train.csv", "test.csv"):
         write(tmp_path / name, as_csv())
     with pytest.raises(UserError, match="several splits"):
-        read_table(tmp_path)
+        next(read_table(tmp_path))

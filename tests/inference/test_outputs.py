@@ -1,6 +1,7 @@
 """`predict --output`: nothing is lost, and text stays text."""
 
 import csv
+import errno
 import json
 import re
 import sys
@@ -11,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 import sentiment_lab
 from sentiment_lab.data.readers import decoding
@@ -152,6 +154,15 @@ def test_an_interruption_leaves_the_earlier_output(labelled, suffix, tmp_path, m
     labelled([{"text": "great"}], suffix)
     assert (tmp_path / f"out.{suffix}").read_text() == "earlier"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_full_disk_is_a_message(labelled, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(xlsxwriter.Workbook, "_store_workbook", fail)
+    assert "No space left on device" in labelled([{"text": "great"}], "xlsx")
+    assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
 
 
 def test_the_input_is_never_overwritten(cli, run, tmp_path, monkeypatch):

@@ -4,8 +4,10 @@ import csv
 import gzip
 import io
 import json
+import shutil
 import subprocess
 import sys
+import zipfile
 
 import pandas as pd
 import pytest
@@ -102,6 +104,26 @@ def test_the_columns_of_training_are_used_again(texts_of, tmp_path):
     words = "model=nbsvm dataset.path=a.csv dataset.text_column=[title,body]"
     run = sentiment_lab.train(words)
     assert texts_of("--input", "a.csv", run=run) == list("my stay\n" + table["body"])
+
+
+def test_a_model_moved_alone_finds_its_column(texts_of, tmp_path):
+    table = pd.DataFrame(make_reviews(60), columns=["pros + cons", "label"])
+    table.assign(pros="the bed", cons="the noise", text="see left").to_csv(tmp_path / "a.csv")
+    run = sentiment_lab.train(
+        ["model=nbsvm", "dataset.path=a.csv", "dataset.text_column=pros + cons"]
+    )
+    moved = shutil.copytree(run / "model", tmp_path / "moved")
+    assert texts_of("--input", "a.csv", run=moved) == list(table["pros + cons"])
+
+
+def test_several_files_an_archive_a_dotted_path_and_a_filter(texts_of, tmp_path):
+    lines = [json.dumps({"data": {"body": f"stay {n}"}, "shop": "AB"[n % 2]}) for n in range(6)]
+    (tmp_path / "a.jsonl").write_text("\n".join(lines[:3]))
+    with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
+        archive.writestr("b.jsonl", "\n".join(lines[3:]))
+    words = ["--input", "a.jsonl", "--input", "b.zip", "--text-column", "data.body"]
+    assert texts_of(*words, "--where", "shop:b") == ["stay 1", "stay 3", "stay 5"]
+    assert "No row matches --where" in texts_of(*words, "--where", "shop:[c,d]")
 
 
 def test_mistakes(texts_of, tmp_path, monkeypatch):

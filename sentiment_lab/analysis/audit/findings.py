@@ -1,14 +1,19 @@
 """What is in a corpus and what is wrong with it, found without training."""
 
-from collections.abc import Mapping
-from itertools import combinations
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import combinations, compress
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sentiment_lab.data.collector import NO_LABEL
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.data.duplicates import exact_keys, first_equal, occurs_in
+from sentiment_lab.data.partition import SIDES
+from sentiment_lab.data.schema import InputSchema
+from sentiment_lab.data.source import Contents
 
 Ints = NDArray[np.int64]
 _PLACES = 100  # skipped rows listed per reason; the record must stay small
@@ -16,6 +21,8 @@ _EXAMPLES = 5
 
 
 class Tokenized(Protocol):
+    """Texts as tokens: the different words, each token's word, and each text's length."""
+
     @property
     def words(self) -> list[str]: ...
     @property
@@ -36,27 +43,23 @@ def audit(
     majority = counts["train"].argmax()
     origin = corpus.train.origin
     exact = {name: exact_keys(split.texts) for name, split in splits.items()}
-    schema = corpus.schema
-    columns = {"text": " + ".join(schema.text), "label": schema.label, "group": schema.group}
     left_out = sum(map(len, corpus.skipped.values())) + len(corpus.val_seen) + corpus.beyond_limit
     return {
         "name": corpus.name,
-        "columns": {role: name for role, name in columns.items() if name},
+        "columns": _columns(corpus.schema),
         "labels": list(corpus.labels),
         "read": sum(map(len, splits.values())) + left_out,
         "rows": {name: len(split) for name, split in splits.items()},
         "classes": {name: count.tolist() for name, count in counts.items()},
         "drawn": list(corpus.drawn),
+        "folds": None if corpus.folds is None else int(corpus.folds.max()) + 1,
         "baseline": {
             "label": corpus.labels[majority],
             **{
                 name: float(count[majority] / max(count.sum(), 1)) for name, count in counts.items()
             },
         },
-        "skipped": {
-            reason: {"rows": len(ids), "places": [origin(row) for row in ids[:_PLACES].tolist()]}
-            for reason, ids in corpus.skipped.items()
-        },
+        **_skipped(corpus.skipped, origin),
         "beyond_limit": corpus.beyond_limit,
         "val_seen": {
             "rows": len(corpus.val_seen),
@@ -73,6 +76,59 @@ def audit(
         **_duplicates(list(splits.values()), np.concatenate(list(exact.values()))),
         "characters": _spread(np.fromiter(map(len, corpus.train.texts), np.int64)),
         "tokens": _tokens(tokens["train"], tokens["val"], max_length) if tokens else None,
+    }
+
+
+def audit_multilabel(contents: Contents) -> dict[str, Any]:
+    """The findings for rows that may have several labels, before any split is drawn."""
+    rows, labels, skipped = (
+        contents.labelled.rows,
+        contents.labelled.classes,
+        contents.labelled.skipped,
+    )
+    packed = np.packbits(rows.targets, axis=1)
+    _, firsts, sets, counts = np.unique(
+        packed.view(f"V{packed.shape[1]}").ravel(),
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    common = [n for n in np.argsort(-counts, kind="stable") if rows.targets[firsts[n]].sum() > 1]
+    flags = {name: rows.targets[contents.supplied == side] for name, side in SIDES.items()}
+    flags = {name: some for name, some in flags.items() if len(some)}
+    return {
+        "name": contents.name,
+        "columns": _columns(contents.schema),
+        "labels": list(labels),
+        "read": len(rows) + sum(map(len, skipped.values())),
+        "rows": {name: len(some) for name, some in flags.items()},
+        "classes": {name: some.sum(axis=0).tolist() for name, some in flags.items()},
+        "labels_per_row": np.bincount(rows.targets.sum(axis=1)).tolist(),
+        "together": [
+            {"labels": list(compress(labels, rows.targets[firsts[n]])), "rows": int(counts[n])}
+            for n in common[:_EXAMPLES]
+        ],
+        **_skipped(skipped, rows.origin),
+        **_duplicates([replace(rows, targets=sets)], exact_keys(rows.texts)),
+        "characters": _spread(np.fromiter(map(len, rows.texts), np.int64)),
+        "tokens": None,
+    }
+
+
+def _columns(schema: InputSchema) -> dict[str, str | list[str]]:
+    """Each role's column, or a list of them, as its setting would have it."""
+    text = schema.text[0] if len(schema.text) == 1 else schema.text
+    columns = {"text": text, "label": schema.label, "group": schema.group}
+    return {role: name for role, name in columns.items() if name}
+
+
+def _skipped(skipped: Mapping[str, Ints], origin: Callable[[int], str]) -> dict[str, Any]:
+    return {
+        "skipped": {
+            reason: {"rows": len(ids), "places": [origin(row) for row in ids[:_PLACES].tolist()]}
+            for reason, ids in skipped.items()
+        },
+        "unlabelled": len(skipped.get(NO_LABEL, ())),
     }
 
 
@@ -124,7 +180,7 @@ def _tokens(train: Tokenized, val: Tokenized, max_length: int | None) -> dict[st
     return {
         **_spread(train.lengths),
         "distinct": len(known),
-        "unknown_rate": float(unknown[val.ids].sum() / max(len(val.ids), 1)),
+        "unknown_rate": float(unknown[val.ids].mean()) if len(val.ids) else None,
         "max_length": max_length,
         "texts_cut": float((beyond > 0).mean()),
         "tokens_cut": float(beyond.sum() / max(len(train.ids), 1)),

@@ -10,10 +10,17 @@ from sentiment_lab.terminal import plain
 Audit = dict[str, Any]
 _WIDTH = 80
 _SHORT_CLASSES = 6
+_NEAR_COPIES = (
+    "a near-copy may differ by case, punctuation, mentions, links, numbers, a retweet mark, "
+    "a signature or a cut-off end"
+)
 
 
 def summary(audit: Audit) -> str:
+    """The few lines that a run prints about its data."""
     rows = ", ".join(f"{count:,} {split}" for split, count in audit["rows"].items())
+    if folds := audit.get("folds"):
+        rows = f"{_rows(audit['rows']['train'])}, cross-validated in {folds} folds"
     classes = list(zip(audit["labels"], audit["classes"]["train"], strict=True))
     shown = ", ".join(f"{label} ({count:,})" for label, count in classes[:_SHORT_CLASSES])
     if len(classes) > _SHORT_CLASSES:
@@ -30,38 +37,71 @@ def summary(audit: Audit) -> str:
 
 
 def details(audit: Audit) -> str:
-    used = sum(audit["rows"].values())
-    read = f"{audit['name']}: {audit['read']:,} rows read, {used:,} used"
-    if audit["beyond_limit"]:
-        read += f", {audit['beyond_limit']:,} left out by dataset.limit"
-    drawn = [
+    """All the findings, of today's audit or of one that an earlier release stored."""
+    splits = ", ".join(
         f"{split} {'drawn' if split in audit['drawn'] else 'supplied'}" for split in ("val", "test")
-    ]
-    duplicates, conflicts = audit["duplicates"], audit["conflicts"]
-    exact, near = duplicates["exact"], duplicates["near"]
-    head = [
-        ("Data", read),
-        ("Columns", _columns(audit)),
-        ("Splits", ", ".join(drawn) + _positive(audit)),
-    ]
+    )
+    no_leak = "none between the splits"
+    if folds := audit.get("folds"):
+        splits = f"cross-validated in {folds} folds, so each row is tested once"
+        no_leak = "none: copies and near-copies share a fold"
+    head = [*_head(audit), ("Splits", splits + _positive(audit))]
     findings = [
         ("Baseline", _baseline(audit)),
+        *_findings(audit),
+        *(("Leak", line) for line in list(_leaks(audit, full=True)) or [no_leak]),
+    ]
+    return "\n\n".join([_layout(head), _class_table(audit), _layout(findings)])
+
+
+def multilabel_details(audit: Audit) -> str:
+    """All the findings for rows that may have several labels."""
+    sizes = (f"{_rows(rows)} with {n}" for n, rows in enumerate(audit["labels_per_row"]) if rows)
+    head = [
+        *_head(audit),
+        ("Labels", f"multi-label, with {_rows(len(audit['labels']), 'label')}: {', '.join(sizes)}"),
+        ("Labels", "a model learns one label for each text, so this data cannot be trained on"),
+    ]
+    together = [
+        ("Together", f"{_rows(found['rows'])}: {', '.join(found['labels'])}")
+        for found in audit["together"]
+    ]
+    return "\n\n".join([_layout(head), _class_table(audit), _layout(together + _findings(audit))])
+
+
+def _head(audit: Audit) -> list[tuple[str, str]]:
+    read = f"{audit['name']}: {audit['read']:,} rows read, {sum(audit['rows'].values()):,} used"
+    if audit.get("beyond_limit"):
+        read += f", {audit['beyond_limit']:,} left out by dataset.limit"
+    return [("Data", read), ("Columns", _columns(audit))]
+
+
+def _findings(audit: Audit) -> list[tuple[str, str]]:
+    exact, near = audit["duplicates"]["exact"], audit["duplicates"]["near"]
+    conflicts = audit["conflicts"]
+    findings = [
         *(("Lengths", line) for line in _lengths(audit)),
         *(("Skipped", line) for line in list(_skipped(audit, places=None)) or ["no rows"]),
         ("Repeats", f"{_rows(exact['rows'])} with the text of another{_pairs(exact)}"),
-        ("Repeats", f"{near['rows']:,} more but for case, spacing or punctuation{_pairs(near)}"),
+        ("Repeats", f"{_rows(near['rows'])} with a near-copy of another{_pairs(near)}"),
         (
             "Conflicts",
             f"{_rows(conflicts['texts'], 'text')} with different labels, "
             f"in {_rows(conflicts['rows'])}{_pairs(conflicts)}",
         ),
-        *(("Leak", line) for line in list(_leaks(audit, full=True)) or ["none between the splits"]),
     ]
-    return "\n\n".join([_layout(head), _class_table(audit), _layout(findings)])
+    if near["rows"]:
+        findings.insert(-1, ("Repeats", _NEAR_COPIES))
+    if audit["skipped"] or exact["rows"] or near["rows"]:
+        findings.append(("Places", "FILE:N is a line, or a row of a workbook; FILE#N is a record"))
+    return findings
 
 
 def _columns(audit: Audit) -> str:
-    return ", ".join(f"{role} = {name}" for role, name in audit["columns"].items())
+    return ", ".join(
+        f"{role} = {name if isinstance(name, str) else '[' + ', '.join(name) + ']'}"
+        for role, name in audit["columns"].items()
+    )
 
 
 def _positive(audit: Audit) -> str:
@@ -72,12 +112,15 @@ def _positive(audit: Audit) -> str:
 
 def _baseline(audit: Audit) -> str:
     baseline = audit["baseline"]
-    return f"always answering {baseline['label']} scores {baseline['val']:.1%} on validation"
+    split, where = ("train", "all rows") if audit.get("folds") else ("val", "validation")
+    return f"always answering {baseline['label']} scores {baseline[split]:.1%} on {where}"
 
 
 def _skipped(audit: Audit, places: int | None) -> Iterator[str]:
     for reason, found in audit["skipped"].items():
         yield f"{_rows(found['rows'])}, {reason}: {_places(found, places)}"
+    if audit.get("unlabelled"):
+        yield "the rows with no label are kept as unlabelled texts"
 
 
 def _leaks(audit: Audit, full: bool = False) -> Iterator[str]:
@@ -87,7 +130,8 @@ def _leaks(audit: Audit, full: bool = False) -> Iterator[str]:
     for key, other in [("test_in_train", "train"), ("test_in_val", "validation")]:
         if (found := audit["overlap"][key])["rows"]:
             near = found["rows"] - found["exact"]
-            also = f", and {near:,} more nearly so" if near else ""
+            copies = "a near-copy" if near == 1 else "near-copies"
+            also = f", and {near:,} more as {copies}" if near else ""
             share = found["rows"] / audit["rows"]["test"]
             rows = _rows(found["exact"], "test row")
             yield f"{rows} also in {other}{also} ({share:.1%}){where(found)}"
@@ -96,10 +140,11 @@ def _leaks(audit: Audit, full: bool = False) -> Iterator[str]:
 
 
 def _lengths(audit: Audit) -> Iterator[str]:
+    where = " in train" if audit["rows"].get("val") and "drawn" in audit else ""
     for unit in ("characters", "tokens"):
         if spread := audit[unit]:
             yield (
-                f"{spread['min']:,} to {spread['max']:,} {unit} in train, "
+                f"{spread['min']:,} to {spread['max']:,} {unit}{where}, "
                 f"median {spread['median']:,}, 95% within {spread['p95']:,}"
             )
     if tokens := audit["tokens"]:
@@ -108,17 +153,19 @@ def _lengths(audit: Audit) -> Iterator[str]:
                 f"max_length={tokens['max_length']} cuts {tokens['texts_cut']:.1%} of the texts "
                 f"and {tokens['tokens_cut']:.1%} of the tokens"
             )
-        yield (
-            f"{tokens['distinct']:,} distinct tokens; {tokens['unknown_rate']:.1%} of "
-            "validation's tokens are unknown"
-        )
+        distinct = f"{tokens['distinct']:,} distinct tokens"
+        if tokens["unknown_rate"] is None:
+            yield distinct
+        else:
+            yield f"{distinct}; {tokens['unknown_rate']:.1%} of validation's tokens are unknown"
 
 
 def _class_table(audit: Audit) -> str:
-    counts = zip(audit["labels"], *audit["classes"].values(), strict=True)
-    rows = [["class", *audit["classes"]]] + [
+    splits = [split for split, rows in audit["rows"].items() if rows]
+    counts = zip(audit["labels"], *map(audit["classes"].get, splits), strict=True)
+    rows = [["class", *(splits if len(splits) > 1 else ["rows"])]] + [
         [plain(label), *(f"{count:,}" for count in row)]
-        for label, *row in [*counts, ("all", *audit["rows"].values())]
+        for label, *row in [*counts, ("all", *map(audit["rows"].get, splits))]
     ]
     width = max(_columns_taken(row[0]) for row in rows)
     return "\n".join(

@@ -6,7 +6,7 @@ import gzip
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from sentiment_lab.data import limits
-from sentiment_lab.data.readers.batch import Options
+from sentiment_lab.data.readers.options import Options
 from sentiment_lab.errors import UserError
 
 BLOCK = 2**20  # bytes
@@ -25,10 +25,6 @@ _OPENERS: dict[str, Callable[..., IO[Any] | gzip.GzipFile]] = {
     ".xz": lzma.open,
 }
 
-# Undecodable bytes become a character that no text holds, so that their line can be named.
-_BAD, _MARK_BAD = "\udfff", "sentiment_lab.mark"
-codecs.register_error(_MARK_BAD, lambda error: (_BAD, error.end))
-
 
 def inner_name(path: Path) -> Path:
     """The file's name without the suffix of its compression."""
@@ -36,6 +32,7 @@ def inner_name(path: Path) -> Path:
 
 
 def check_encoding(options: Options) -> None:
+    """Refuse a name that is no text encoding."""
     try:
         "a".encode(options.encoding)
     except (LookupError, ValueError):
@@ -45,40 +42,45 @@ def check_encoding(options: Options) -> None:
         ) from None
 
 
-def decode(data: bytes, path: str, options: Options) -> str:
-    """A whole small file."""
-    text = data.decode(options.encoding, _MARK_BAD).removeprefix("\ufeff")
-    if _BAD in text:
-        raise _undecodable(path, 1 + text.count("\n", 0, text.find(_BAD)), options)
-    return text.replace("\r\n", "\n") if "\r" in text else text
+def decode(chunks: Iterable[bytes], source: Path | str, options: Options) -> Iterator[str]:
+    """Bytes as text, in the encoding that the user named and without a byte order mark."""
+    line = 1
+    try:
+        for number, text in enumerate(codecs.iterdecode(chunks, options.encoding)):
+            line += text.count("\n")
+            yield text if number else text.removeprefix("\ufeff")
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(options.encoding, "replace").count("\n")
+        raise UserError(
+            f"Line {line} of {source} is not {options.encoding} text. Save it again as UTF-8, or "
+            "name its encoding: gb18030, big5, utf-16 (Excel's Unicode text), or "
+            + options.advise("for Western Windows", "encoding", "cp1252")
+        ) from None
 
 
-def read_blocks(path: Path, options: Options, any_length: bool = False) -> Iterator[bytes]:
+def read_blocks(path: Path, options: Options, json: bool = False) -> Iterator[bytes]:
     """Valid UTF-8 in which only `\\n` ends a line, and every line has one.
 
-    Bytes, because Arrow parses them as they are.
+    Bytes, because Arrow parses them as they are. A line of `json` may hold any number of texts.
     """
-    line, held = 1, list[bytes]()
+    line, held, unbroken = 1, list[bytes](), 0
     for chunk in chain(_read_chunks(path, options), [b""]):
         cut = chunk.rfind(b"\n") + 1
+        unbroken = 0 if cut or (json and b'"' in chunk) else unbroken + len(chunk)
+        if unbroken > limits.MAX_ROW:
+            raise limits.too_long(f"{path}:{line}")
         if chunk and not cut:
             held.append(chunk)
-            if not any_length and sum(map(len, held)) > limits.MAX_ROW:
-                raise limits.too_long(f"{path}:{line}")
         elif chunk or any(held):
             block = b"".join([*held, memoryview(chunk)[:cut] or b"\n"])
             held = [chunk[cut:]]
-            try:
-                block.decode()
-            except UnicodeDecodeError as error:
-                raise _undecodable(
-                    path, line + count_lines(block[: error.start]), options
-                ) from None
             line += count_lines(block)
             yield _without_returns(block) if b"\r" in block else block
 
 
 def count_lines(block: bytes) -> int:
+    """As `block.count(b"\\n")`, in a fraction of its time."""
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
@@ -90,34 +92,25 @@ def _read_chunks(path: Path, options: Options) -> Iterator[bytes]:
             with opener(path) as packed:
                 limits.check_unpacked(path, packed.seek(limits.unpacked_limit(path) + 1))
         with opener(path) if opener else path.open("rb") as file:
-            chunks: Iterator[bytes] = iter(partial(file.read, BLOCK), b"")
-            if codecs.lookup(options.encoding).name != "utf-8":
-                texts = codecs.iterdecode(chunks, options.encoding, _MARK_BAD)
-                chunks = (text.encode(errors="surrogatepass") for text in texts)
-            start = next(chunks, b"").removeprefix(codecs.BOM_UTF8)
-            if start.count(0, 0, 64) > 8:  # UTF-16, which without its mark can pass for UTF-8
-                raise _undecodable(path, 1, options)
-            old_mac = re.match(rb"[^\r\n]*\r++[^\n]", start) and (
-                start.count(b"\r") - start.count(b"\r\n") > start.count(b"\n")
-            )
-            for chunk in filter(None, chain([start], chunks)):
-                yield re.sub(rb"\r\n?", b"\n", chunk) if old_mac else chunk
-    except (EOFError, UnicodeError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
+            texts = decode(iter(partial(file.read, BLOCK), b""), path, options)
+            yield from _with_newlines(text.encode(errors="replace") for text in texts if text)
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
         raise UserError(
-            f"{path} cannot be read: {error}. Check that it is complete, that its suffix is "
-            f"right, and that {options.flag('encoding')}={options.encoding} fits it."
+            f"{path} cannot be read: {error}. Check that it is complete and its suffix is right."
         ) from error
+
+
+def _with_newlines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Excel for the Mac ends its lines in `\\r` alone."""
+    start = next(chunks, b"")
+    returns_only = re.match(rb"[^\r\n]*\r++[^\n]", start) and (
+        start.count(b"\r") - start.count(b"\r\n") > start.count(b"\n")
+    )
+    for chunk in filter(None, chain([start], chunks)):
+        yield re.sub(rb"\r\n?", b"\n", chunk) if returns_only else chunk
 
 
 def _without_returns(block: bytes) -> bytes:
     """Where lines end in `\\n`, a lone `\\r` is a stray in a text and must not split its row."""
     block = block.replace(b"\r\n", b"\n")
     return re.sub(rb"\r+(\n?)", lambda found: found[1] or b" ", block) if b"\r" in block else block
-
-
-def _undecodable(path: Path | str, line: int, options: Options) -> UserError:
-    return UserError(
-        f"Line {line} of {path} is not {options.encoding} text. Name the file's encoding, such "
-        f"as {options.flag('encoding')}=cp1252 (Western Windows), gb18030, big5 or utf-16 "
-        "(Excel's Unicode text), or save it again as UTF-8."
-    )

@@ -1,4 +1,4 @@
-"""CSV, TSV, `label ||| text`, fastText's lines and plain lines."""
+"""CSV, TSV, `label ||| text`, and any other text file."""
 
 import re
 from collections import deque
@@ -11,35 +11,55 @@ from pathlib import Path
 
 import numpy as np
 
-from sentiment_lab.data.readers.batch import Batch, Options, Places, transpose
+from sentiment_lab.data.readers.batch import Batch, Places, transpose
 from sentiment_lab.data.readers.decoding import count_lines, inner_name, read_blocks
 from sentiment_lab.data.readers.dialect import Dialect, find_dialect
 from sentiment_lab.data.readers.guard import unguarded
+from sentiment_lab.data.readers.lines import is_fasttext, read_fasttext
+from sentiment_lab.data.readers.options import Options
 from sentiment_lab.data.readers.quoting import mend_quotes
+
+# A block's batch, with sheet rows counted from 0, and how many rows it takes, blank ones too.
+Parsed = tuple[Batch, int]
 
 _BLOCKS_AHEAD = 2
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
-_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)(?: ,(?= ))?")
 
 
 def read_delimited(path: Path, options: Options, source: str) -> Iterator[Batch]:
+    """A table in whatever dialect its first lines show, or else one text to a line."""
     blocks = read_blocks(path, options)
     start = next(blocks, b"").decode()
     line = 1
     if hint := _EXCEL_HINT.match(start):
         start, line = start[hint.end() :], 2
         options = replace(options, delimiter=options.delimiter or hint[1])
-    if _is_fasttext(start):
-        yield from _read_fasttext(chain([start.encode()], blocks), source)
+    if is_fasttext(start):
+        yield from read_fasttext(start, chain([start.encode()], blocks), options, source)
         return
     dialect = find_dialect(start, inner_name(path).suffix.lower(), options)
-    line += dialect.skip
+    titles: Places | None = Places(f"{source}:", [line + title for title in dialect.titles])
     blocks = chain([start.split("\n", dialect.skip)[-1].encode()], blocks)
+    row = 1 + dialect.skip_rows  # a spreadsheet does not show the hint
+    for batch, rows in _parse_blocks(blocks, dialect, source, line + dialect.skip):
+        places = replace(batch.places, sheet_rows=np.asarray(batch.places.sheet_rows) + row)
+        if dialect.guarded:
+            cells = {name: list(map(unguarded, batch.values(name))) for name in batch.columns}
+            batch = replace(batch, columns=cells)
+        if batch:
+            yield replace(batch, places=places, titles=titles)
+            titles = None
+        row += rows
+
+
+def _parse_blocks(
+    blocks: Iterable[bytes], dialect: Dialect, source: str, line: int
+) -> Iterator[Parsed]:
     if dialect.quoted:
         blocks = mend_quotes(blocks, dialect.delimiter, source, line)
     # Arrow parses without Python's lock, so the next blocks are read and checked meanwhile.
     with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
-        parsing: deque[Future[Batch]] = deque()
+        parsing: deque[Future[Parsed]] = deque()
         for block in filter(None, blocks):
             parsing.append(pool.submit(_parse_block, block, dialect, source, line))
             line += count_lines(block)
@@ -48,29 +68,11 @@ def read_delimited(path: Path, options: Options, source: str) -> Iterator[Batch]
         yield from map(Future.result, parsing)
 
 
-def read_lines(path: Path, options: Options, source: str) -> Iterator[Batch]:
-    """One text per line, whatever it holds."""
-    for places, lines in numbered_lines(read_blocks(path, options), source):
-        yield Batch({"text": lines}, places)
+def _parse_block(block: bytes, dialect: Dialect, source: str, first: int) -> Parsed:
+    return _parse_regular(block, dialect, source, first) or _parse(block, dialect, source, first)
 
 
-def numbered_lines(blocks: Iterable[bytes], source: str) -> Iterator[tuple[Places, list[str]]]:
-    first = 1
-    for block in blocks:
-        lines = block.decode().split("\n")[:-1]
-        yield Places(f"{source}:", range(first, first + len(lines))), lines
-        first += len(lines)
-
-
-def _parse_block(block: bytes, dialect: Dialect, source: str, first: int) -> Batch:
-    batch = _parse_regular(block, dialect, source, first) or _parse(block, dialect, source, first)
-    if dialect.guarded:
-        columns = {name: list(map(unguarded, batch.values(name))) for name in batch.columns}
-        return replace(batch, columns=columns)
-    return batch
-
-
-def _parse_regular(block: bytes, dialect: Dialect, source: str, first: int) -> Batch | None:
+def _parse_regular(block: bytes, dialect: Dialect, source: str, first: int) -> Parsed | None:
     """Arrow's reading of a block, if every row has one cell per column, as Arrow requires."""
     import pyarrow as pa
     from pyarrow import csv
@@ -103,40 +105,25 @@ def _parse_regular(block: bytes, dialect: Dialect, source: str, first: int) -> B
         filled = np.flatnonzero(np.diff(np.sum(ends, axis=0)))
         if len(filled) < len(table):
             columns, lines = [column.take(filled) for column in columns], lines[filled]
-        return Batch(dict(zip(dialect.names, columns, strict=True)), Places(f"{source}:", lines))
+        places = Places(f"{source}:", lines, filled)
+        return Batch(dict(zip(dialect.names, columns, strict=True)), places), len(table)
     return None
 
 
-def _parse(block: bytes, dialect: Dialect, source: str, first: int) -> Batch:
+def _parse(block: bytes, dialect: Dialect, source: str, first: int) -> Parsed:
     width = len(dialect.names)
     # Only the last column, or one of two, is sure to be the one that spilled over.
     sure = width == 2 or dialect.free == width - 1
     rows: list[list[str]] = []
-    lines, faults = [], {}
-    for line, cells in dialect.records(block.decode()):
+    lines, filled, faults = [], [], {}
+    records = list(dialect.records(block.decode()))
+    for row, (line, cells) in enumerate(records):
         if width > 1 and not "".join(cells).strip():
             continue
         if not sure and "".join(cells[width:]).strip():
             faults[len(rows)] = "more cells than columns"
         rows.append(cells if len(cells) == width else dialect.fit(cells))
         lines.append(first + line)
-    return Batch(transpose(dialect.names, rows), Places(f"{source}:", np.array(lines)), faults)
-
-
-def _is_fasttext(start: str) -> bool:
-    lines = [line for line in start.split("\n", 50)[:50] if line.strip()]
-    return sum(bool(_FASTTEXT_LABEL.search(line)) for line in lines) > len(lines) / 2
-
-
-def _read_fasttext(blocks: Iterable[bytes], source: str) -> Iterator[Batch]:
-    for places, lines in numbered_lines(blocks, source):
-        filled = [at for at, line in enumerate(lines) if line.strip()]
-        parts = [_FASTTEXT_LABEL.split(lines[at]) for at in filled]  # text, label, text, ...
-        yield Batch(
-            {
-                "label": [" ".join(row[1::2]) for row in parts],
-                "text": ["".join(row[::2]).strip() for row in parts],
-            },
-            Places(places.prefix, np.array(filled) + places.rows[0]),
-            {at: "several labels" for at, row in enumerate(parts) if len(row) > 3},
-        )
+        filled.append(row)
+    places = Places(f"{source}:", np.array(lines), np.array(filled))
+    return Batch(transpose(dialect.names, rows), places, faults), len(records)

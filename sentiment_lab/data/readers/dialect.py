@@ -9,15 +9,16 @@ from itertools import islice
 
 from sentiment_lab.data import limits
 from sentiment_lab.data.names import as_number, polarity
-from sentiment_lab.data.readers.batch import Options
 from sentiment_lab.data.readers.guard import is_guarded, unguarded
 from sentiment_lab.data.readers.header import (
     SAMPLE_ROWS,
     Rows,
     column_names,
     find_header,
+    first_row,
     looks_like_labels,
 )
+from sentiment_lab.data.readers.options import Options
 from sentiment_lab.data.readers.quoting import Mender, written_with_quotes
 
 _DELIMITERS = ("|||", "\t", ";", ",", "|")  # the rarest in text first: it wins a tie
@@ -25,10 +26,14 @@ _DELIMITERS = ("|||", "\t", ";", ",", "|")  # the rarest in text first: it wins 
 
 @dataclass(frozen=True)
 class Dialect:
+    """What is needed to cut a file's lines into named cells."""
+
     delimiter: str
     quoted: bool
     names: tuple[str, ...] = ("text",)
-    skip: int = 0  # lines down to and including the header
+    skip: int = 0  # lines above the first row
+    skip_rows: int = 0  # the same, as a spreadsheet counts them
+    titles: tuple[int, ...] = ()  # those of them, from 0, that are neither blank nor the header
     free: int = 0  # the column whose text may hold delimiters without quotes
     guarded: bool = False  # whether a `'` stands before each cell that looks like a formula
 
@@ -72,7 +77,7 @@ def find_dialect(start: str, suffix: str, options: Options) -> Dialect:
     lines = Dialect(spreadsheet or "\n", quoted=bool(spreadsheet))
     first = [lines.fit(cells) for _, cells in islice(lines.records(sample), 1)]
     if (spreadsheet or options.header) and find_header(first, options) == 0:
-        return replace(lines, names=tuple(column_names(first[0], 1)), skip=1)
+        return replace(lines, names=tuple(column_names(first[0], 1)), skip=1, skip_rows=1)
     return lines
 
 
@@ -90,14 +95,19 @@ def _try(start: str, delimiter: str, options: Options) -> tuple[tuple[bool, bool
     rows = [cells for _, cells in records]
     at = find_header(rows, options)
     header = [] if at is None else rows[at]
-    body = [row for row in rows[0 if at is None else at + 1 :] if "".join(row).strip()]
+    top = first_row(rows, at)
+    body = [row for row in rows[top:] if "".join(row).strip() and row is not header]
     width = len(header) or _width(body, delimiter)
     guarded = is_guarded(header, body)
     dialect = replace(
         dialect,
         guarded=guarded,
         names=tuple(column_names(list(map(unguarded, header)) if guarded else header, width)),
-        skip=0 if at is None else records[at][0] + 1 + "".join(header).count("\n"),
+        skip=records[top - 1][0] + 1 + "".join(rows[top - 1]).count("\n") if top else 0,
+        skip_rows=top,
+        titles=tuple(
+            line for line, row in records[:top] if "".join(row).strip() and row is not header
+        ),
     )
     dialect = replace(dialect, free=_free_column(dialect, body))
     split = [row for row in body if len(row) > 1]

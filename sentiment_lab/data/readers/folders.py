@@ -1,74 +1,38 @@
-"""Folders: one of splits, one folder per class, or one file per class."""
+"""The rows of a folder: one folder per class, one file per class, or the parts of one table."""
 
-import os
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from sentiment_lab.data import limits, names
-from sentiment_lab.data.readers.batch import BATCH_ROWS, Batch, Options, Places
-from sentiment_lab.data.readers.decoding import check_encoding, decode, inner_name
-from sentiment_lab.data.readers.delimited import read_lines
+from sentiment_lab.data.readers.batch import BATCH_ROWS, Batch, Places
+from sentiment_lab.data.readers.decoding import check_encoding, decode
 from sentiment_lab.data.readers.formats import TABLE_READERS, read_file, suffix_of
-from sentiment_lab.errors import UserError
-from sentiment_lab.terminal import progress
-
-_SPLIT_WORDS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validation", "dev", "development"], "val"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
-_TABLES = (*TABLE_READERS, ".gz")
-UNLABELLED = ("unsup", "unsupervised", "unlabelled", "unlabeled")
-_NOT_DATA = re.compile(
-    r"\.|~\$|__MACOSX$|__pycache__$|urls_\w+\.txt$|(thumbs\.db|desktop\.ini|_SUCCESS)$"
-    r"|(.*\.)?(readme|licen[cs]e)(\..*)?$|dataset_(info|infos|dict)\.json$"
-    r"|.*\.(feat|vocab|py|ipynb|png|jpe?g|gif|pdf|docx?|zip|bak|crc)$",
-    re.IGNORECASE,
+from sentiment_lab.data.readers.layout import (
+    MOST_CLASS_FILES,
+    UNLABELLED,
+    class_names,
+    data_files,
+    entries,
+    labels_file,
+    named_by_class,
+    without_label_files,
 )
+from sentiment_lab.data.readers.lines import read_lines, with_labels
+from sentiment_lab.data.readers.options import Options
+from sentiment_lab.terminal import progress, say
 
-
-def entries(folder: Path | str) -> list[os.DirEntry[str]]:
-    """What a folder holds by name, without what systems and authors leave beside their data."""
-    with os.scandir(folder) as found:
-        kept = [entry for entry in found if not _NOT_DATA.match(entry.name)]
-    return sorted(kept, key=lambda entry: entry.name)
-
-
-def find_splits(path: Path) -> dict[str, list[Path]]:
-    """The files or folders of each split. Anything but a folder of splits is all train."""
-    splits: dict[str, list[Path]] = {}
-    found = entries(path) if path.is_dir() else []
-    for entry in found if len(found) < 5_000 else []:  # more files than that are texts
-        named = {_SPLIT_WORDS[word] for word in _letters(entry.name) if word in _SPLIT_WORDS}
-        if len(named) == 1:
-            splits.setdefault(named.pop(), []).append(Path(entry))
-    if "train" not in splits:
-        if len(found) == 1 and found[0].is_dir():  # as an archive wraps its contents
-            return find_splits(Path(found[0]))
-        return {"train": [path]}
-    for split, parts in splits.items():
-        shards = len({re.sub(r"\d+|-[0-9a-f]{16}", "", part.name) for part in parts}) == 1
-        if not shards and not _named_by_class(parts):
-            raise UserError(
-                f"{path} has several candidates for {split}: "
-                f"{', '.join(part.name for part in parts[:8])}. Name the files to use with "
-                "dataset.path, dataset.val_path and dataset.test_path."
-            )
-    return {split: splits[split] for split in ("train", "val", "test") if split in splits}
+_TABLES = (*TABLE_READERS, ".gz")
+_USUAL_TEXT = 2**16  # bytes; asking for more takes longer than reading a small file
 
 
 def read_parts(paths: list[Path], options: Options, root: Path) -> Iterator[Batch]:
     """The rows of one split. Places are named from `root`."""
-    if len(paths) > 1 and _named_by_class(paths):
+    if len(paths) > 1 and named_by_class(paths):
         yield from _read_class_files(paths, options, root)
         return
     for path in paths:
-        if path.is_dir():
-            yield from _read_folder(path, options, root)
-        else:
-            yield from read_file(path, options, _source(path, root))
+        yield from (_read_folder if path.is_dir() else _read_rows)(path, options, root)
 
 
 def read_unlabelled(paths: list[Path], options: Options) -> list[str]:
@@ -78,19 +42,21 @@ def read_unlabelled(paths: list[Path], options: Options) -> list[str]:
     return [text for batch in batches for text in batch.texts(["text"]) if text]
 
 
-def file_states(path: Path | str) -> Iterator[tuple[str, int, int]]:
-    """The name, size and time of change of each file that reading `path` may open."""
-    if not Path(path).is_dir():
-        state = Path(path).stat()
-        yield str(path), state.st_size, state.st_mtime_ns
-        return
-    with os.scandir(path) as found:
-        for entry in found:
-            if entry.is_file():
-                state = entry.stat()
-                yield entry.path, state.st_size, state.st_mtime_ns
-            elif entry.is_dir() and entry.name not in UNLABELLED and entry.name[0] != ".":
-                yield from file_states(entry.path)
+def say_passed_over(folder: Path, used: list[Path]) -> None:
+    """Name the files of a folder that hold no rows, in case they were meant to."""
+    files = without_label_files(Path(entry) for entry in entries(folder) if entry.is_file())
+    if unused := [path.name for path in files if path not in used]:
+        more = ", ..." if len(unused) > 8 else ""
+        say(f"Not read in {folder.name or folder}: {', '.join(unused[:8])}{more}")
+
+
+def _read_rows(path: Path, options: Options, root: Path) -> Iterator[Batch]:
+    """A file's rows, with their labels if those have a file of their own."""
+    labels = options.labelled and (options.labels_path or labels_file(path))
+    if not labels:
+        return read_file(path, options, _source(path, root))
+    read = read_file if _is_table(path, options) else read_lines
+    return with_labels(read(path, options, _source(path, root)), path, labels, options)
 
 
 def _read_folder(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
@@ -101,12 +67,16 @@ def _read_folder(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
             yield from _read_class_folder(path, options, root)
         return
     files = [Path(entry) for entry in found if entry.is_file()]
-    if len(files) == 1:
-        yield from read_file(files[0], options, _source(files[0], root))
-    elif len(files) > 100 and suffix_of(files[0]) not in TABLE_READERS:
-        yield from _read_texts(folder, options, root)  # too many to be classes
-    else:
+    if len(files) > MOST_CLASS_FILES and suffix_of(files[0]) not in TABLE_READERS:
+        yield from _read_texts(folder, options, root)
+        return
+    files = data_files(files)
+    say_passed_over(folder, files)
+    if len(files) > 1 and not labels_file(files[0]):
         yield from _read_class_files(files, options, root)
+    else:
+        for path in files:
+            yield from _read_rows(path, options, root)
 
 
 def _read_class_folder(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
@@ -148,58 +118,31 @@ def _read_texts(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
 
 
 def _read_text(path: str, options: Options) -> str:
-    # Twice as fast as `open`, which tells on 50,000 small files.
-    file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-    try:
-        data = os.read(file, 2**16)
-        while len(data) >= 2**16 and (more := os.read(file, limits.MAX_ROW)):
-            data += more
-            if len(data) > limits.MAX_ROW:
-                raise limits.too_long(path)
-    finally:
-        os.close(file)
-    return decode(data, path, options)
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path for each would slow it)
+        data = file.read(_USUAL_TEXT)
+        if len(data) == _USUAL_TEXT:
+            data += file.read(limits.MAX_ROW)
+    if len(data) > limits.MAX_ROW:
+        raise limits.too_long(path)
+    return "".join(decode([data], path, options)).replace("\r\n", "\n")
 
 
 def _read_class_files(files: list[Path], options: Options, root: Path) -> Iterator[Batch]:
     """Each file's name is the label of its rows, unless they have a label column."""
-    for path, label in zip(files, _class_names(files), strict=True):
-        is_table = options.delimiter or suffix_of(path) in TABLE_READERS
+    for path, label in zip(files, class_names(files), strict=True):
+        is_table = _is_table(path, options)
         for batch in (read_file if is_table else read_lines)(path, options, _source(path, root)):
             if not is_table:
-                batch = _without_blank_lines(batch)
+                batch = batch.take([row for row, text in enumerate(batch.texts(["text"])) if text])
             has_labels = any(map(names.is_label_name, batch.columns))
             is_class = not is_table or names.polarity(label) is not None
             column = "label" if is_class and not has_labels else "file"
             yield replace(batch, columns={column: [label] * len(batch), **batch.columns})
 
 
-def _without_blank_lines(batch: Batch) -> Batch:
-    rows = zip(batch.places.rows, batch.values("text"), strict=True)
-    filled = {int(line): text for line, text in rows if text.strip()}
-    return Batch({"text": list(filled.values())}, Places(batch.places.prefix, list(filled)))
-
-
-def _class_names(files: list[Path]) -> list[str]:
-    """What tells the files apart: `pos` in pos.txt, train_pos.txt and rt-polarity.pos."""
-    inner = [inner_name(path) for path in files]
-    one_stem = len({name.stem for name in inner}) == 1
-    parts = [re.split(r"([-_. ]+)", name.suffix[1:] if one_stem else name.stem) for name in inner]
-    for end in (0, -1):
-        while all(len(part) > 2 and part[end] == parts[0][end] for part in parts):
-            parts = [part[2:] if end == 0 else part[:-2] for part in parts]
-    return ["".join(part) for part in parts]
-
-
-def _named_by_class(files: list[Path]) -> bool:
-    return all(path.is_file() for path in files) and all(
-        names.polarity(name) is not None for name in _class_names(files)
-    )
-
-
-def _letters(name: str) -> list[str]:
-    return [word.rstrip("0123456789") for word in names.words(name)]
+def _is_table(path: Path, options: Options) -> bool:
+    return bool(options.delimiter) or suffix_of(path) in TABLE_READERS
 
 
 def _source(path: Path, root: Path) -> str:
-    return path.name if path == root else path.relative_to(root).as_posix()
+    return path.relative_to(root).as_posix() if root in path.parents else path.name

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from sentiment_lab.data.readers.batch import Batch, Options
+from sentiment_lab.data.readers.batch import Batch
 from sentiment_lab.data.readers.decoding import inner_name
 from sentiment_lab.data.readers.delimited import read_delimited
-from sentiment_lab.data.readers.structured import read_json, read_parquet, read_spreadsheet
+from sentiment_lab.data.readers.json_files import read_json
+from sentiment_lab.data.readers.options import Options
+from sentiment_lab.data.readers.parquet import read_parquet
+from sentiment_lab.data.readers.spreadsheets import read_spreadsheet
 from sentiment_lab.errors import UserError
 
 Reader = Callable[[Path, Options, str], Iterator[Batch]]  # the string names the file in places
@@ -20,10 +23,12 @@ TABLE_READERS: dict[str, Reader] = {
 
 
 def suffix_of(path: Path) -> str:
+    """The suffix that tells a file's format: `.csv` for Reviews.CSV.gz."""
     return inner_name(path).suffix.lower()
 
 
 def read_file(path: Path, options: Options, source: str) -> Iterator[Batch]:
-    if suffix_of(path) in (".zip", ".tar", ".tgz", ".7z", ".rar", ".zst"):
+    """A file's rows, in any format. `source` names the file in their places."""
+    if suffix_of(path) in (".tar", ".tgz", ".7z", ".rar", ".zst"):
         raise UserError(f"{path} is an archive. Unpack it, and name the file or folder inside.")
     return TABLE_READERS.get(suffix_of(path), read_delimited)(path, options, source)

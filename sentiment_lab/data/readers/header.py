@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median_high
 
 from sentiment_lab.data import names
-from sentiment_lab.data.readers.batch import Options
+from sentiment_lab.data.readers.options import Options
 
 Rows = Sequence[Sequence[str]]
 SAMPLE_ROWS = 300
@@ -27,12 +27,40 @@ def find_header(rows: Rows, options: Options) -> int | None:
     ]
     if named:
         return max(named, key=known.__getitem__)
+    if filled[top[0]] > 1 and _names_a_column(rows, top[0], options):
+        return top[0]
     usual = median_high(filled.values())
     first = next((at for at in top if filled[at] >= max(min(usual, 2), usual / 2)), top[0])
     if options.header or _differs_from_other_rows(rows, first):
         return first
     lone = filled[top[0]] == 1 and _known_names(rows[top[0]], options)
-    return top[0] if lone else None
+    if lone:
+        return top[0]
+    # Sorting a file, or joining two, leaves its header anywhere.
+    lower = (at for at in filled if at > top[-1] and _known_names(rows[at][:20], options) > 1)
+    return next((at for at in lower if not _holds_label(rows, at)), None)
+
+
+def first_row(rows: Rows, header: int | None) -> int:
+    """Where the data starts: below the header, or above it if rows stand there and not a title."""
+    if not header:
+        return 0 if header is None else 1
+    width = sum(bool(cell.strip()) for cell in rows[header])
+    full = [at for at, row in enumerate(rows) if sum(bool(c.strip()) for c in row) > width / 2]
+    body = [rows[at] for at in full if at != header]
+    columns = [Counter(_other_cells([rows[header], *body], 0, n)) for n in range(len(rows[header]))]
+    labels = {n: cells for n, cells in enumerate(columns) if looks_like_labels([*cells.elements()])}
+
+    def is_data(row: Sequence[str]) -> bool:
+        cells = [cell.strip().casefold() for cell in row]
+        if not labels:
+            return _has_number(row) and _numbers(row) == _numbers(body[-1])
+        return any(
+            n < len(cells) and (counts[cells[n]] > 1 or names.polarity(cells[n]) is not None)
+            for n, counts in labels.items()
+        )
+
+    return next((at for at in full if at < header and is_data(rows[at])), header + 1)
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:
@@ -59,21 +87,33 @@ def looks_like_labels(cells: Sequence[str]) -> bool:
 
 def _known_names(row: Sequence[str], options: Options) -> int:
     """How many cells name a column that we look for."""
-    known = names.TEXT_NAMES | names.LABEL_NAMES | names.LIKELY_LABEL_NAMES
-    wanted = {names.column_key(name) for name in options.wanted if not name.isdecimal()}
+    wanted = {names.column_key(name) for name in options.named_columns if not name.isdecimal()}
     cells = [names.words(cell) for cell in row if cell.strip() and len(cell) < 200]
     # "Customer review" is a name among other names, but may be a text alone or beside a number.
     lenient = len(cells) > 1 and not _has_number(row)
     return sum(
         "".join(parts) in wanted
-        or known.issuperset(parts)
-        or (lenient and len(parts) <= 3 and parts[-1] in known)
+        or names.COLUMN_NAMES.issuperset(parts)
+        or (lenient and len(parts) <= 3 and parts[-1] in names.COLUMN_NAMES)
         for parts in cells
     )
 
 
+def _names_a_column(rows: Rows, at: int, options: Options) -> bool:
+    """Whether a cell is just a column's name, even if its neighbour is named like a label."""
+    return not _has_number(rows[at]) and any(
+        _known_names([cell], options)
+        and cell.strip().casefold() not in _other_cells(rows, at, column)
+        for column, cell in enumerate(rows[at])
+    )
+
+
+def _numbers(row: Sequence[str]) -> list[bool]:
+    return [names.as_number(cell) is not None for cell in row]
+
+
 def _has_number(row: Sequence[str]) -> bool:
-    return any(names.as_number(cell) is not None for cell in row)
+    return any(_numbers(row))
 
 
 def _other_cells(rows: Rows, at: int, column: int) -> list[str]:

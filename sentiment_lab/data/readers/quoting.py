@@ -12,7 +12,8 @@ import numpy as np
 from sentiment_lab.data import limits
 from sentiment_lab.data.readers.decoding import count_lines
 
-_OPENED = r'"[^"]*+(?:""[^"]*+)*+'
+# `|(?!)` never matches. Without it, Python before 3.11.5 loses its place after a possessive group.
+_OPENED = r'"[^"]*+(?:""[^"]*+|(?!))*+'
 _QUOTED = _OPENED + '"'
 _STILL_OPEN = re.compile(_OPENED + r"\Z")
 
@@ -56,19 +57,21 @@ def _quotes_pair_up(block: bytes, delimiter: str) -> bool:
 
 
 class Mender:
+    """Rewrites the cells with stray quotes as a CSV writer would have written them."""
+
     def __init__(self, delimiter: str) -> None:
         self.delimiter = delimiter
         mark = re.escape(delimiter)
         edge = mark + r"\n"
         # Skips all that needs no mending: sound quoted cells, and quotes inside unquoted cells.
         self.sound = re.compile(
-            rf'[^"]*+(?:(?:(?<![^{edge}]){_QUOTED}(?=[{edge}])|(?<=[^{edge} ])")[^"]*+)*+'
+            rf'[^"]*+(?:(?:(?<![^{edge}]){_QUOTED}(?=[{edge}])|(?<=[^{edge} ])")[^"]*+|(?!))*+'
         )
         self.padded = re.compile(rf"({_QUOTED}) *(?=[{edge}])")
-        self.backslashed = re.compile(rf'"((?:[^"\\\n]|\\.)*+)"(?=[{edge}])')
+        self.backslashed = re.compile(rf'"((?:[^"\\\n]|\\.|(?!))*+)"(?=[{edge}])')
         self.bare = re.compile(rf"[^{edge}]*")
         cell = rf"(?:{_QUOTED}|[^{edge}]*+)"
-        self.rows = re.compile(rf"(?:(?>{cell})(?:{mark}(?>{cell}))*+\n)*+")
+        self.rows = re.compile(rf"(?:(?>{cell})(?:{mark}(?>{cell})|(?!))*+\n|(?!))*+")
 
     def mend(self, text: str, more: bool = False) -> tuple[str, str]:
         """The mended rows, and the rest from a row whose quote `more` text may yet close."""

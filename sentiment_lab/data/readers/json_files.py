@@ -1,7 +1,6 @@
-"""JSON, JSON lines, Parquet and spreadsheets."""
+"""JSON and JSON lines."""
 
 import json
-import zipfile
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -11,17 +10,17 @@ import numpy as np
 
 from sentiment_lab.data import limits
 from sentiment_lab.data.names import polarity
-from sentiment_lab.data.readers.batch import BATCH_ROWS, Batch, Options, Places, as_text, transpose
+from sentiment_lab.data.readers.batch import Batch, Places
+from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.data.readers.decoding import read_blocks
-from sentiment_lab.data.readers.delimited import numbered_lines
-from sentiment_lab.data.readers.header import SAMPLE_ROWS, column_names, find_header
-from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.importing import import_extra
+from sentiment_lab.data.readers.lines import numbered_lines
+from sentiment_lab.data.readers.options import Options
+from sentiment_lab.errors import UserError
 
 
 def read_json(path: Path, options: Options, source: str) -> Iterator[Batch]:
     """One value per line or one in all, whichever the file holds: its suffix often misleads."""
-    blocks = map(bytes.decode, read_blocks(path, options, any_length=True))
+    blocks = map(bytes.decode, read_blocks(path, options, json=True))
     start = "".join(islice(blocks, 2))
     if not _one_value_per_line(start):
         records = _records(_parse("".join(chain([start], blocks)), path, 1), path)
@@ -103,81 +102,3 @@ def _as_object(record: Any) -> dict[str, Any]:
     if isinstance(record, list):
         return {str(number): cell for number, cell in enumerate(record, 1)}
     return {} if record is None else {"text": record}
-
-
-def read_parquet(path: Path, options: Options, source: str) -> Iterator[Batch]:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with path.open("rb") as raw, pq.ParquetFile(raw, buffer_size=2**20) as file:
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            size = sum(group.total_byte_size + 8 * group.num_rows for group in groups)
-            limits.check_unpacked(path, size)
-            names = column_names(file.schema_arrow.names, len(file.schema_arrow))
-            first = 1
-            for rows in file.iter_batches(BATCH_ROWS // 4):
-                places = Places(f"{source}#", range(first, first + len(rows)))
-                yield Batch(dict(zip(names, rows.columns, strict=True)), places)
-                first += len(rows)
-    except pa.ArrowException as error:
-        raise _damaged(path, "Parquet", error) from error
-
-
-def read_spreadsheet(path: Path, options: Options, source: str) -> Iterator[Batch]:
-    calamine = import_extra("python_calamine", "excel")
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                limits.check_unpacked(path, sum(part.file_size for part in archive.infolist()))
-        with path.open("rb") as file, calamine.load_workbook(file) as book:
-            if options.sheet and options.sheet not in book.sheet_names:
-                raise UserError(
-                    f"{path} has no sheet '{options.sheet}'. "
-                    + suggest(options.sheet, book.sheet_names)
-                )
-            sheets = {
-                name: book.get_sheet_by_name(name, load_merged_cells=False)
-                for name in book.sheet_names
-            }
-            tables = {name: sheet.to_python() for name, sheet in sheets.items()}
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise _damaged(path, "a spreadsheet", error) from error
-    name = options.sheet or _data_sheet(tables, path, options)
-    if not (table := tables[name]):
-        return
-    start = [list(map(as_text, row)) for row in table[:SAMPLE_ROWS]]
-    at = find_header(start, options)
-    names = column_names([] if at is None else start[at], len(table[0]))
-    top = sheets[name].start[0] + 1
-    rows = {
-        top + position: row
-        for position, row in enumerate(table)
-        if (at is None or position > at) and (len(row) == 1 or any(cell != "" for cell in row))
-    }
-    prefix = f"{source}[{name}]:" if len(tables) > 1 else f"{source}:"
-    yield Batch(transpose(names, list(rows.values())), Places(prefix, np.array(list(rows))))
-
-
-def _data_sheet(tables: dict[str, list[list[Any]]], path: Path, options: Options) -> str:
-    """The sheet with the data, where the others hold only notes or sums."""
-    sizes = {name: sum(len(str(row)) for row in table) for name, table in tables.items()}
-    best = max(sizes, key=sizes.__getitem__)
-    rivals = [
-        name
-        for name, table in tables.items()
-        if len(table) > 2 and (table[0] == tables[best][0] or (sizes[name] > sizes[best] / 5))
-    ]
-    if len(rivals) > 1:
-        raise UserError(
-            f"{path} has data on several sheets: {', '.join(rivals)}. "
-            f"Choose one, as in {options.flag('sheet')}='{best}'."
-        )
-    return best
-
-
-def _damaged(path: Path, kind: str, error: Exception) -> UserError:
-    return UserError(
-        f"{path} cannot be read as {kind}: {error}. Check that it is complete and that its "
-        "suffix is right, or export it again."
-    )
