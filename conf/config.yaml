@@ -12,7 +12,7 @@ defaults:
 
 seed: 0  # initial weights and batch order; dataset.split_seed moves the split
 output_dir: outputs
-metric: accuracy  # ranks epochs and runs
+metric: null  # ranks epochs and runs; null is macro_f1 for lopsided classes, else accuracy
 score_test: true
 refit: false  # true fits again on all labelled rows once the scores are taken, and saves that model
 threshold: null  # with two classes, the probability from which a text is positive

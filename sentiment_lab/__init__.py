@@ -3,7 +3,6 @@
 Each function imports what it needs when called, so importing the package costs nothing.
 """
 
-import shlex
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -26,12 +25,13 @@ def train(
 
     For a recipe such as `experiment=auto`, it is the folder of the run that was chosen.
     """
+    from sentiment_lab.config.overrides import split_words
     from sentiment_lab.errors import UserError
     from sentiment_lab.experiment.execution import records, start
     from sentiment_lab.experiment.plan import make_plan
     from sentiment_lab.experiment.winner import winner
 
-    words = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
+    words = split_words(overrides) if isinstance(overrides, str) else list(overrides)
     sweep = sweep or "-m" in words
     plan = make_plan(
         [w for w in words if w != "-m"], sweep, Path(config_dir) if config_dir else None
@@ -50,13 +50,10 @@ def load(run: Folder, allow_code: Folder | None = None) -> "Model":
     from sentiment_lab.inference.model import MANIFEST_FILE, MODEL_FOLDER, Model
     from sentiment_lab.runs.record import Record
     from sentiment_lab.runs.selection import best_run
-    from sentiment_lab.terminal import say
 
     folder = Path(run).expanduser()
     if not (folder / MANIFEST_FILE).exists():
         chosen = best_run(folder)
-        if chosen.resolve() != folder.resolve():
-            say(f"Using the best run by validation score: {chosen}")
         folder = chosen / MODEL_FOLDER
         if not folder.exists() and (record := Record.read(chosen)).status != "finished":
             raise UserError(

@@ -13,3 +13,4 @@ NonNegative = Annotated[float, Ge(0)]
 Rate = Annotated[float, Ge(0), Lt(1)]
 Share = Annotated[float, Gt(0), Lt(1)]
 PathName = Annotated[str, Path]  # taken as typed, and made absolute
+NameOrFolder = Annotated[str, "a name, or a folder if there is one"]

@@ -43,3 +43,8 @@ def options(group):
     """The options of a config group, so that a new one is tested without being listed."""
     names = (path.name for path in (files("sentiment_lab_conf") / group).iterdir())
     return sorted(name[:-5] for name in names if name.endswith(".yaml") and name[0] != "_")
+
+
+def nonce(number):
+    """A made-up word that no other number gives. Texts that differ only in digits are copies."""
+    return "q" + "".join(chr(ord("a") + int(digit)) for digit in str(number))

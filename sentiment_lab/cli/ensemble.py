@@ -21,7 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sentiment_lab.cli.outcome import print_outcome
-    from sentiment_lab.experiment.data import check_unchanged
     from sentiment_lab.experiment.ensemble import candidates, ensemble_job
     from sentiment_lab.experiment.execution import start
     from sentiment_lab.experiment.plan import Plan
@@ -30,10 +29,6 @@ def run(arguments: argparse.Namespace) -> int:
     check_vacant(folder)
     job = ensemble_job(runs, folder)
     job.config["output_dir"] = str(folder)
-    try:
-        check_unchanged(job.config["dataset"], [run.record for run in runs], ("val", "test"))
-    except UserError as error:
-        raise UserError(f"An ensemble is scored on the data that its runs read. {error}") from error
     plan = Plan([job], [], str(arguments.allow_code.resolve()) if arguments.allow_code else None)
     try:
         return print_outcome(plan, start(plan, folder))

@@ -2,22 +2,31 @@
 
 import argparse
 import json
-import re
 from pathlib import Path
 
 from sentiment_lab.cli.loading import add_run_arguments, load_model
-from sentiment_lab.cli.reading import add_reading_arguments, reading_options
+from sentiment_lab.cli.reading import add_reading_arguments, parse_label_map, reading_options
 from sentiment_lab.cli.scores import print_scores
-from sentiment_lab.errors import UserError
+from sentiment_lab.terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
     parser.add_argument(
-        "--input", type=Path, required=True, metavar="FILE", help="a labelled file or folder"
+        "--input",
+        type=Path,
+        action="append",
+        required=True,
+        metavar="FILE",
+        help="a labelled file or folder; may be repeated",
+    )
+    parser.add_argument(
+        "--all-rows", action="store_true", help="also score the rows that the model trained on"
     )
     parser.add_argument("--format", choices=["table", "json"], default="table")
-    parser.add_argument("--label-column", metavar="NAME", help="a name, or a number from 1")
+    parser.add_argument(
+        "--label-column", metavar="NAME", help="a name, a number from 1, or a dotted path"
+    )
     parser.add_argument(
         "--label-map",
         action="append",
@@ -29,25 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from sentiment_lab.inference.evaluation import evaluate
+    from sentiment_lab.inference.evaluation import unseen_rows
     from sentiment_lab.inference.labelled import read_labelled
 
-    label, label_map = arguments.label_column, _parse_map(arguments.label_map)
+    label, label_map = arguments.label_column, parse_label_map(arguments.label_map)
     model, options = load_model(arguments), reading_options(arguments, label)
     rows = read_labelled(model, arguments.input, options, arguments.text_column, label, label_map)
-    scores = evaluate(model, rows)
+    rows, seen = (rows, 0) if arguments.all_rows else unseen_rows(rows, model.folder, "--all-rows")
+    say(f"Rows scored: {len(rows):,}")
+    scores = model.task.score(model.answer(rows))
     if arguments.format == "json":
-        print(json.dumps(scores, indent=2))
+        print(json.dumps(scores | {"rows": len(rows), "rows_seen": seen}, indent=2))
     else:
-        print_scores(model.labels, {arguments.input.name: scores})
-
-
-def _parse_map(values: list[str]) -> dict[str, str]:
-    """As dataset.label_map is written, with or without its braces."""
-    label_map = {}
-    for pair in (pair for value in values for pair in value.strip("{} ").split(",")):
-        if not (found := re.fullmatch(r"(.+)[:=](.+)", pair)):
-            raise UserError(f"'{pair}' in --label-map is not OLD:NEW, as in 0:negative,1:positive.")
-        old, new = (side.strip(" '\"") for side in found.groups())
-        label_map[old] = "" if new == "null" else new
-    return label_map
+        print_scores(model.labels, {", ".join(path.name for path in arguments.input): scores})

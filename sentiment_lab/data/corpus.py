@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.cache import digest, digest_texts
-from sentiment_lab.data.duplicates import copy_keys, occurs_in
+from sentiment_lab.data.duplicates import copy_keys, occurs_in, text_hashes
 from sentiment_lab.data.schema import InputSchema
 
 
@@ -19,6 +19,8 @@ def _no_rows() -> NDArray[np.int64]:
 
 @dataclass(frozen=True)
 class Split:
+    """Labelled rows."""
+
     texts: list[str]
     targets: NDArray[Any]  # a position among the label names, or a row of shares of them
     ids: NDArray[np.int64]  # one per row of the source, whichever split it falls in
@@ -26,6 +28,7 @@ class Split:
     # Equal for copies and near-copies; computed unless given.
     keys: NDArray[np.int64] = field(default_factory=_no_rows, repr=False)
     groups: NDArray[np.int64] | None = field(default=None, repr=False)  # by dataset.group_column
+    columns: dict[str, list[Any]] = field(default_factory=dict, repr=False)  # others, by name
 
     def __post_init__(self) -> None:
         if len(self.keys) != len(self.texts):
@@ -35,11 +38,26 @@ class Split:
         return len(self.texts)
 
     def take(self, rows: NDArray[np.int64]) -> "Split":
-        texts = list(map(self.texts.__getitem__, rows.tolist()))
-        groups = None if self.groups is None else self.groups[rows]
+        """The rows at these positions."""
+        positions = rows.tolist()
         return Split(
-            texts, self.targets[rows], self.ids[rows], self.origin, self.keys[rows], groups
+            list(map(self.texts.__getitem__, positions)),
+            self.targets[rows],
+            self.ids[rows],
+            self.origin,
+            self.keys[rows],
+            None if self.groups is None else self.groups[rows],
+            {name: [cells[at] for at in positions] for name, cells in self.columns.items()},
         )
+
+    def none(self) -> "Split":
+        """A split of this kind without a row."""
+        return self.take(_no_rows())
+
+    @cached_property
+    def hashes(self) -> NDArray[np.int64]:
+        """By which its texts, and near-copies of them, can be known again."""
+        return text_hashes(self.texts)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -49,6 +67,8 @@ class Split:
 
 @dataclass(frozen=True)
 class Corpus:
+    """All that a fit may use, and the test rows that it may not."""
+
     name: str
     labels: tuple[str, ...]  # with two classes, the positive one is second
     train: Split
@@ -63,8 +83,31 @@ class Corpus:
     beyond_limit: int = 0  # how many training rows dataset.limit left out
     # If it is cross-validated, the fold of each row of `train`; `val` and `test` are then empty.
     folds: NDArray[np.int64] | None = None
+    metric: Literal["accuracy"] | None = None  # that of its published scores, if it has any
+
+    def labelled(self) -> Split:
+        """The rows of all three splits, in the order of the source."""
+        parts = self.train, self.val, self.test
+
+        def joined(name: str) -> Any:
+            return np.concatenate([getattr(part, name) for part in parts])
+
+        rows = Split(
+            [text for part in parts for text in part.texts],
+            joined("targets"),
+            joined("ids"),
+            self.train.origin,
+            joined("keys"),
+            None if self.train.groups is None else joined("groups"),
+            {n: [cell for part in parts for cell in part.columns[n]] for n in self.train.columns},
+        )
+        return rows.take(np.argsort(rows.ids))
+
+    def scored(self, split: str) -> Split:
+        """The rows behind "train", "val" or "test". In folds, every row serves as all three."""
+        return getattr(self, split) if self.folds is None else self.train
 
     @cached_property
     def test_seen(self) -> NDArray[np.bool_]:
-        """For each test row, whether train has it too, but for case, spacing and punctuation."""
+        """For each test row, whether train has it too, or a near-copy."""
         return occurs_in(self.test.keys, self.train.keys)

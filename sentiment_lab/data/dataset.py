@@ -1,7 +1,7 @@
 """The `dataset.*` settings, and the way from them to a corpus."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 
@@ -10,13 +10,14 @@ import numpy as np
 from sentiment_lab.data import splits
 from sentiment_lab.data.collector import Ints, check_classes
 from sentiment_lab.data.corpus import Corpus, Split
-from sentiment_lab.data.duplicates import has_copy_among, occurs_in, text_hashes
+from sentiment_lab.data.duplicates import has_copy_among, occurs_in
 from sentiment_lab.data.partition import TEST, TRAIN, VAL, draw_folds, draw_missing
 from sentiment_lab.data.source import Contents, Source
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, Seed, Share
 
-FOLDS = 5  # of a corpus that is cross-validated
+FEW_ROWS = 400  # below this, a corpus is cross-validated
+FOLDS = 5
 
 _USUAL_SHARE = 0.1
 
@@ -35,6 +36,11 @@ class Splitting:
     limit: Count | None = None
 
     def __post_init__(self) -> None:
+        if self.cross_validate and self._sized:
+            raise UserError(
+                f"dataset.{self._sized[0]} has no effect with dataset.cross_validate=true, where "
+                "every row trains and is scored. Leave one of them out."
+            )
         if self.folds == 1:
             raise UserError("dataset.folds=1 leaves nothing to train on. Use 2 or more.")
         if self.fold and not self.folds:
@@ -51,9 +57,11 @@ class Splitting:
             )
 
     def split(self, contents: Contents) -> Corpus:
+        """Train, validation and test; or, for few rows, folds."""
         examples = contents.labelled
         supplied = np.full_like(contents.supplied, TRAIN) if self.resplit else contents.supplied
         if self._cross_validates(supplied):
+            check_classes(examples, np.arange(len(supplied)), contents.schema.label)
             return self._in_folds(contents)
         shares = {"val": self._val_share, "test": self.test_share or _USUAL_SHARE}
         side, drawn = draw_missing(
@@ -85,31 +93,49 @@ class Splitting:
             beyond_limit=len(train) - len(chosen),
         )
 
+    def without_test(self, contents: Contents) -> Corpus:
+        """For a model that is not to be scored: only what its calibration needs is held out."""
+        rows = contents.labelled.rows
+        if self._cross_validates(contents.supplied):
+            return self._in_folds(contents, at_least=2)
+        units, share = splits.find_units(rows.keys, rows.groups), self._val_share
+        side = splits.draw(units, rows.targets, [1 - share, share], self.split_seed)
+        train, val = (np.flatnonzero(side == one) for one in (TRAIN, VAL))
+        if not len(val) or len(np.unique(rows.targets[train])) < len(contents.labelled.classes):
+            return self._in_folds(contents, at_least=2)
+        classes = contents.labelled.classes
+        return Corpus(contents.name, classes, rows.take(train), rows.take(val), rows.none())
+
     def _cross_validates(self, supplied: Ints) -> bool:
         if self.cross_validate and (supplied != TRAIN).any():
             raise UserError(
                 "dataset.cross_validate=true would pass over the supplied splits. "
                 "To pool them, add dataset.resplit=true."
             )
-        return bool(self.cross_validate)
+        if self.cross_validate is not None:
+            return self.cross_validate
+        return len(supplied) < FEW_ROWS and not (supplied != TRAIN).any() and not self._sized
 
-    def _in_folds(self, contents: Contents) -> Corpus:
+    def _in_folds(self, contents: Contents, at_least: int = 3) -> Corpus:
         """Every row trains, and is in one fold."""
         examples, rows = contents.labelled, contents.labelled.rows
-        check_classes(examples, np.arange(len(rows)), contents.schema.label)
-        nothing = rows.take(np.empty(0, np.int64))
         return Corpus(
             name=contents.name,
             labels=examples.classes,
             train=rows,
-            val=nothing,
-            test=nothing,
+            val=rows.none(),
+            test=rows.none(),
             unlabelled=partial(_without_copies, contents.unlabelled, rows),
             schema=contents.schema,
             drawn=("val", "test"),
             skipped=examples.skipped,
-            folds=draw_folds(examples, FOLDS, self.split_seed),
+            folds=draw_folds(examples, range(at_least, FOLDS + 1), self.split_seed),
         )
+
+    @property
+    def _sized(self) -> list[str]:
+        """The settings by which the user has asked for a plain split."""
+        return [key for key in ("val_share", "test_share", "folds", "limit") if getattr(self, key)]
 
     @property
     def _val_share(self) -> float:
@@ -139,9 +165,11 @@ class Dataset(Splitting, Source):
 
     def load(self) -> Corpus:
         """Read the files and split their rows."""
-        return self.split(self.read())
+        corpus = self.split(self.read())
+        published = self.name != "file" and not self.label_map
+        return replace(corpus, metric="accuracy") if published else corpus
 
 
 def _without_copies(read: Callable[[], list[str]], held_out: Split) -> list[str]:
     texts = read()
-    return list(compress(texts, ~has_copy_among(texts, text_hashes(held_out.texts))))
+    return list(compress(texts, ~has_copy_among(texts, held_out.hashes)))

@@ -43,13 +43,13 @@ def draw_missing(
     return side, drawn
 
 
-def draw_folds(examples: LabelledRows, count: int, seed: int) -> Ints:
-    """Each row's fold, from 0. Copies and the rows of a group share one."""
+def draw_folds(examples: LabelledRows, counts: range, seed: int) -> Ints:
+    """Each row's fold, from 0, among as many as the rows allow. Tied rows share one."""
     rows = examples.rows
-    folds = splits.draw(splits.find_units(rows.keys, rows.groups), rows.targets, [1] * count, seed)
-    if not np.bincount(folds, minlength=count).all():
-        raise _too_few(examples, f"{count} folds")
-    return folds
+    units = splits.find_units(rows.keys, rows.groups)
+    if (count := min(len(np.unique(units)), counts[-1])) not in counts:
+        raise _too_few(examples, f"{counts[0]} folds")
+    return splits.draw(units, rows.targets, [1] * count, seed)
 
 
 def _free_rows(examples: LabelledRows, side: Ints) -> tuple[Ints, Ints]:
@@ -64,7 +64,7 @@ def _free_rows(examples: LabelledRows, side: Ints) -> tuple[Ints, Ints]:
 
 
 def _too_few(examples: LabelledRows, parts: str) -> UserError:
-    ties = "equal texts" if examples.rows.groups is None else "equal texts and dataset.group_column"
+    ties = "copies" if examples.rows.groups is None else "copies and dataset.group_column"
     return UserError(
         f"The rows ({len(examples.rows):,}) are too few, or too tied together by {ties}, to fill "
         f"{parts}. Add rows, or supply dataset.val_path and dataset.test_path."

@@ -30,7 +30,7 @@ def load_corpus(settings: Config) -> tuple[Corpus, dict[str, Any]]:
 
 def source_of(settings: Config) -> Hashable:
     """Equal for data sets that read the same files, however they split them."""
-    return settings.get("name"), settings.get("path")
+    return settings.get("name"), str(settings.get("path"))
 
 
 def check_unchanged(
@@ -40,9 +40,27 @@ def check_unchanged(
     if not (record := next((each for each in records if each.fingerprints), None)):
         return
     corpus = load_corpus(settings)[0]
-    changed = (getattr(corpus, split).fingerprint != record.fingerprints[split] for split in splits)
-    if any(changed) or list(corpus.labels) != record.labels:
+    changed = (corpus.scored(split).fingerprint != record.fingerprints[split] for split in splits)
+    if not any(changed) and list(corpus.labels) == record.labels:
+        return
+    if record.format == 1 and _only_drawn_anew(corpus, record):
         raise UserError(
-            f"The data of '{record.dataset}' has changed since these runs began, so their scores "
-            "would not be comparable. Put it back as it was, or start the runs anew."
+            f"These runs on '{record.dataset}' began in an earlier version of sentiment_lab. This "
+            "one keeps near-copies of a text on one side of a split, and so cannot draw their "
+            "splits again. The finished ones stay usable; start the others anew."
         )
+    cause = ", or is read differently by this version," if record.format == 1 else ""
+    raise UserError(
+        f"The data of '{record.dataset}' has changed{cause} since these runs began, so their "
+        "scores would not be comparable. Put it back as it was, or start the runs anew."
+    )
+
+
+def _only_drawn_anew(corpus: Corpus, record: Record) -> bool:
+    """Whether the rows are as many as they were, and more of them are now tied to others."""
+    if not (then := record.audit):
+        return False
+    rows = corpus.labelled()
+    same = len(rows) + corpus.beyond_limit == sum(then["rows"].values()) + then["beyond_limit"]
+    tied = sum(kind["rows"] for kind in then["duplicates"].values())
+    return same and bool(then["beyond_limit"] or len(rows) - len(set(rows.keys.tolist())) != tied)

@@ -1,65 +1,70 @@
-"""The one path that every run takes: data, fit, save, reload, calibrate, score, record."""
+"""The one path that every run takes: build, fit, save, reload, score, record."""
 
 import copy
-import shutil
 import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import yaml
-from numpy.typing import NDArray
 
 from sentiment_lab.config.resolved import Config, assign, build, build_learner, flatten
-from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import load_corpus
+from sentiment_lab.experiment.ensemble import combine
+from sentiment_lab.experiment.finishing import finish, replace_model, withhold
 from sentiment_lab.experiment.job import Job, is_done
-from sentiment_lab.experiment.provenance import git_commit, versions
+from sentiment_lab.experiment.provenance import git_commit, own_code, versions
 from sentiment_lab.files import write_text
 from sentiment_lab.inference.model import MODEL_FOLDER, Model
 from sentiment_lab.runs.history import HISTORY_FILE, write_history
-from sentiment_lab.runs.predictions import read_predictions, write_predictions, write_texts
-from sentiment_lab.runs.record import RECORD_FILE, Record
-from sentiment_lab.scoring.metrics import METRICS, decide, score
-from sentiment_lab.scoring.predictions import Predictions
-from sentiment_lab.tasks.calibration import fit_temperature, softmax
-from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Deadline, Pruned, TrainingData
+from sentiment_lab.runs.predictions import (
+    WITHHELD_FILE,
+    write_predictions,
+    write_texts,
+)
+from sentiment_lab.runs.record import CONFIG_FILE, ENSEMBLE, RECORD_FILE, Record
+from sentiment_lab.runs.rows import write_seen, write_splits
+from sentiment_lab.scoring.metrics import METRICS
+from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.terminal import say
+from sentiment_lab.training.fit import Fit, fit
+from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Deadline, Pruned
 from sentiment_lab.training.loggers import Log
 
 _TRACEBACK_FILE = "traceback.txt"
-_NOT_FINITE = "The model's outputs are NaN or infinite. Check its settings."
 
 
 def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
     """Carry out a job, or continue it. Whatever goes wrong ends up in the record."""
-    config, record, started = job.config, _new_record(job), time.monotonic()
+    config, record = job.config, _new_record(job)
     if (folder / RECORD_FILE).exists():  # the checkpoint stays tied to the data that it came from
         earlier = Record.read(folder)
         record.labels, record.fingerprints = earlier.labels, earlier.fingerprints
-    context = _context(job, folder, record, code)
+    context = Context(
+        config["seed"],
+        record.title,
+        folder=folder,
+        on_epoch=partial(_prune, job.cutoffs),
+        deadline=Deadline(time.monotonic() + job.seconds, 0) if job.seconds else None,
+        notes=record.training,
+        seconds=record.seconds,
+    )
     try:
         with unmasked_interrupts():
-            (folder / _TRACEBACK_FILE).unlink(missing_ok=True)
+            for name in (_TRACEBACK_FILE, WITHHELD_FILE):
+                (folder / name).unlink(missing_ok=True)
             _write_config(config, record, folder)
             record.write(folder)
-            corpus = _load(config, record, context)
-            context.loggers = _open_logs(config, folder, record)
-            if job.seconds:
-                texts = len(corpus.val) + len(corpus.test)
-                context.deadline = Deadline(started + job.seconds, texts)
-            _train(config, corpus, record, context)
+            make = combine if record.model == ENSEMBLE else _train
+            _keep(make(config, record, context, code), record, context, folder, code)
             _write_config(config, record, folder)
-            with context.stage("score"):
-                model = _validate(config, corpus, record, context)
-                if config["score_test"]:
-                    _test(config, corpus, model, record, folder)
-            _record_one_epoch(record, context)
+            finish(config, folder, record, code)
+            _record_one_epoch(record, context, folder)
         record.status = "finished"
     except Pruned:
         record.status = "pruned"
@@ -69,24 +74,25 @@ def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
     except Exception as error:
         record.status, record.error = "failed", _explain(error, folder)
     finally:
-        _close(record, context)
+        _close(record, context.loggers, folder)
     if is_done(record):
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+        if "test" in record.metrics:
+            (folder / WITHHELD_FILE).unlink(missing_ok=True)
     return record
 
 
-def score_test(job: Job, folder: Path, code: Path | None = None) -> None:
-    """Add the test scores to a run that finished without them, and make it that job's run."""
+def finish_as(job: Job, folder: Path, code: Path | None = None) -> None:
+    """Make a finished run the run of a job that differs only in `score_test` and `refit`."""
     record = Record.read(folder)
     record.command, record.overrides = job.command, job.overrides
-    record.settings["score_test"] = True
-    context = _context(job, folder, record, code)
-    context.loggers = _open_logs(job.config, folder, record)
-    with context.stage("score"):
-        corpus, model = load_corpus(job.config["dataset"])[0], _reload(context)
-        _test(job.config, corpus, model, record, folder)
+    record.settings |= {key: job.config[key] for key in ("score_test", "refit")}
+    logs = _open_logs(job.config, folder, record)
+    finish(job.config, folder, record, code)
     _write_config(job.config, record, folder)
-    _close(record, context)
+    _close(record, logs, folder)
+    if "test" in record.metrics:
+        (folder / WITHHELD_FILE).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -104,33 +110,72 @@ def unmasked_interrupts() -> Iterator[None]:
 
 
 def _new_record(job: Job) -> Record:
-    choices = job.config["choices"]
+    config, choices = job.config, job.config["choices"]
     return Record(
         started=datetime.now().astimezone().isoformat(timespec="milliseconds"),
         command=job.command,
         overrides=job.overrides,
         choices=choices,
-        settings=flatten(job.config),
+        settings=flatten(config),
         dataset=choices["dataset"],
         model=choices["model"],
-        metric=job.config["metric"],
+        metric=config["metric"] or Record.metric,
+        depends_on_seed=False,
         versions=versions(),
         git_commit=git_commit(),
-        tags=job.config.get("tags") or [],
-        notes=job.config.get("notes") or "",
+        tags=config.get("tags") or [],
+        notes=config.get("notes") or "",
     )
 
 
-def _context(job: Job, folder: Path, record: Record, code: Path | None) -> Context:
-    return Context(
-        folder,
-        job.config["seed"],
-        job.config["metric"],
-        on_epoch=partial(_prune, job.cutoffs),
-        notes=record.training,
-        seconds=record.seconds,
-        code=code,
-    )
+def _train(config: Config, record: Record, context: Context, code: Path | None) -> Fit:
+    folder = context.folder
+    assert folder is not None
+    with context.stage("data"):
+        corpus, record.audit = load_corpus(config["dataset"])
+        splits = {name: corpus.scored(name) for name in ("train", "val", "test")}
+        record.dataset, record.labels = corpus.name, list(corpus.labels)
+        record.rows = {name: len(split) for name, split in splits.items()}
+        record.fingerprints = {name: split.fingerprint for name, split in splits.items()}
+        record.folds = 0 if corpus.folds is None else len(set(corpus.folds.tolist()))
+        write_splits(folder, corpus)
+        write_seen(folder, corpus.train.hashes)
+        write_texts(Path(config["output_dir"]), splits["val"])
+    metric = config["metric"] or corpus.metric
+    task = Classification.of(corpus.labels, corpus.train.targets, metric, config["threshold"])
+    record.metric = config["metric"] or context.choose("metric", task.metric)
+    record.code = own_code(config, code)
+    record.write(folder)
+    if not metric and task.metric != "accuracy":
+        say(f"Metric    {task.metric}, because accuracy would reward ignoring the rarer classes")
+    context.loggers = _open_logs(config, folder, record)
+    if context.deadline:
+        context.deadline = replace(context.deadline, texts=len(corpus.val) + len(corpus.test))
+    learner = build_learner(config)
+    record.depends_on_seed = learner.depends_on_seed
+    found = fit(learner, corpus, task, context)
+    if record.folds:
+        say(
+            f"Each of {record.folds} folds was scored by a model that never saw it. The saved "
+            f"model has learned from all {len(corpus.train):,} rows."
+        )
+    return found
+
+
+def _keep(found: Fit, record: Record, context: Context, folder: Path, code: Path | None) -> None:
+    """Save the model and its held-out answers, and see that it loads."""
+    with context.stage("save"):
+        replace_model(folder, found.model)
+        write_predictions(folder, found.model.labels, {"val": found.val})
+        if found.test:
+            withhold(folder, record, found.test)
+        if found.test or not record.settings["score_test"]:  # else scoring test loads it
+            Model.load(folder / MODEL_FOLDER, code)
+    with context.stage("score"):
+        record.metrics = {"val": found.model.task.score(found.val)}
+    record.training["temperature"] = found.model.calibration.temperature
+    record.parameters, record.device = found.model.classifier.parameters, context.device
+    record.texts_per_second = context.texts_per_second
 
 
 def _prune(cutoffs: Sequence[float], epoch: int, best: float) -> None:
@@ -144,106 +189,28 @@ def _write_config(config: Config, record: Record, folder: Path) -> None:
     config = copy.deepcopy(config)
     for key, value in record.training.get("chosen", {}).items():
         assign(config, key, value)
-    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+    write_text(folder / CONFIG_FILE, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
 
 def _open_logs(config: Config, folder: Path, record: Record) -> list[Log]:
     return [build(config["logger"]).open(folder, record)] if config["logger"] else []
 
 
-def _close(record: Record, context: Context) -> None:
-    for log in context.loggers:  # first, since a run that is recorded as finished is never redone
+def _close(record: Record, logs: Sequence[Log], folder: Path) -> None:
+    for log in logs:  # first, since a run that is recorded as finished is never redone
         log.end(record)
-    record.write(context.folder)
+    record.write(folder)
 
 
-def _load(config: Config, record: Record, context: Context) -> Corpus:
-    with context.stage("data"):
-        corpus, record.audit = load_corpus(config["dataset"])
-        splits = {"train": corpus.train, "val": corpus.val, "test": corpus.test}
-        record.dataset, record.labels = corpus.name, list(corpus.labels)
-        record.rows = {name: len(split) for name, split in splits.items()}
-        record.fingerprints = {name: split.fingerprint for name, split in splits.items()}
-    record.write(context.folder)
-    if config["threshold"] is not None and len(corpus.labels) != 2:
-        raise UserError(
-            f"A threshold needs two classes, and the data has {len(corpus.labels)}. "
-            "Set threshold=null."
-        )
-    return corpus
-
-
-def _train(config: Config, corpus: Corpus, record: Record, context: Context) -> None:
-    learner = build_learner(config)
-    record.depends_on_seed = learner.depends_on_seed
-    classifier = learner.fit(TrainingData.of(corpus), context)
-    with context.stage("save"):
-        if not np.isfinite(classifier.logits(corpus.val.texts[:1])).all():
-            raise UserError(_NOT_FINITE)
-        shutil.rmtree(context.folder / MODEL_FOLDER, ignore_errors=True)  # an interrupted run's
-        model = Model(
-            classifier, corpus.labels, threshold=config["threshold"], schema=corpus.schema
-        )
-        model.save(context.folder / MODEL_FOLDER)
-
-
-def _reload(context: Context) -> Model:
-    """Only the model as loaded from its folder is scored, so the figures describe what ships."""
-    return Model.load(context.folder / MODEL_FOLDER, context.code)
-
-
-def _validate(config: Config, corpus: Corpus, record: Record, context: Context) -> Model:
-    model, logits = _reload(context), context.held_out_logits
-    if logits is None:
-        logits = _timed_logits(model, corpus.val, record)
-    temperature = record.training["temperature"] = fit_temperature(logits, corpus.val.targets)
-    answers = _answers(config, model, corpus.val, logits / temperature)
-    record.parameters = model.classifier.parameters
-    record.metrics = {"val": _scores(model, answers)}
-    write_predictions(context.folder, corpus.labels, {"val": answers})
-    return model.calibrated(temperature)
-
-
-def _test(config: Config, corpus: Corpus, model: Model, record: Record, folder: Path) -> None:
-    answers = _answers(config, model, corpus.test, _timed_logits(model, corpus.test, record))
-    record.metrics["test"] = _scores(model, answers)
-    if corpus.test_seen.any() and not corpus.test_seen.all():
-        record.metrics["test_unseen"] = _scores(model, answers, ~corpus.test_seen)
-    splits = read_predictions(folder, corpus.labels) | {"test": answers}
-    write_predictions(folder, corpus.labels, splits)
-
-
-def _record_one_epoch(record: Record, context: Context) -> None:
-    """A model without epochs counts as one."""
-    if not (context.folder / HISTORY_FILE).exists():
+def _record_one_epoch(record: Record, context: Context, folder: Path) -> None:
+    """A model without validated epochs counts as one."""
+    if not (folder / HISTORY_FILE).exists():
         val = record.metrics["val"]
         row = {"epoch": 1, "val_loss": val["log_loss"], "seconds": record.seconds["fit"]}
         row |= {f"val_{name}": val[name] for name in METRICS}
-        write_history(context.folder, [row])
+        write_history(folder, [row])
         for log in context.loggers:
             log.epoch(row)
-
-
-def _timed_logits(model: Model, split: Split, record: Record) -> NDArray[np.float64]:
-    started = time.perf_counter()
-    logits = model.logits(split.texts)
-    record.texts_per_second = len(split) / (time.perf_counter() - started)
-    if not np.isfinite(logits).all():
-        raise UserError(_NOT_FINITE)
-    return logits
-
-
-def _answers(
-    config: Config, model: Model, split: Split, logits: NDArray[np.float64]
-) -> Predictions:
-    write_texts(Path(config["output_dir"]), split)
-    probabilities = softmax(logits)
-    predicted = decide(probabilities, model.threshold)
-    return Predictions(split.ids, split.targets, predicted, probabilities)
-
-
-def _scores(model: Model, part: Predictions, rows: Any = slice(None)) -> dict[str, Any]:
-    return score(model.labels, part.truth[rows], part.predicted[rows], part.probabilities[rows])
 
 
 def _explain(error: Exception, folder: Path) -> str:

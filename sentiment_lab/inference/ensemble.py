@@ -1,6 +1,5 @@
 """Several models as one: a weighted sum of their calibrated logits."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from sentiment_lab.inference.model import Model
-from sentiment_lab.models.classifier import Logits
+from sentiment_lab.models.classifier import Outputs
 
 
 @dataclass
 class Ensemble:
+    """A classifier whose members are whole models."""
+
     members: list[Model]
     weights: list[float]
     bias: list[float]  # for each class
@@ -22,16 +23,19 @@ class Ensemble:
     def parameters(self) -> int:
         return sum(member.classifier.parameters for member in self.members)
 
-    def logits(self, texts: Sequence[str]) -> Logits:
-        pairs = zip(self.members, self.weights, strict=True)
-        votes = sum(weight * member.logits(texts) for member, weight in pairs)
-        return np.add(votes, self.bias, dtype=np.float32)
+    def outputs(self, texts: Sequence[str]) -> Outputs:
+        logits = np.tile(np.array(self.bias), (len(texts), 1))
+        known = np.zeros(len(texts), bool)
+        for member, weight in zip(self.members, self.weights, strict=True):
+            own = member.classifier.outputs(texts)
+            logits += weight * member.task.calibrated(own, member.calibration)
+            known |= own.known
+        return Outputs(logits.astype(np.float32), known)
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Each member is a whole saved model, in a folder of its own."""
         for number, member in enumerate(self.members, 1):
-            assert member.folder is not None
-            shutil.copytree(member.folder, folder / str(number))
+            member.save(folder / str(number))
         return {"weights": self.weights, "bias": self.bias}
 
     @classmethod

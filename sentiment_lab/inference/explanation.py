@@ -33,6 +33,8 @@ def word_spans(classifier: Classifier, text: str) -> list[Span]:
     if isinstance(classifier, TokenClassifier) and type(classifier.tokenizer) is not CharTokenizer:
         tokenizer = classifier.tokenizer
     spans = tokenizer([text], spans=True).spans
+    if spans is None:  # a user's tokenizer that rewrites its words
+        spans = WordTokenizer()([text], spans=True).spans
     assert spans is not None
     words = list(dict.fromkeys(map(tuple, spans.tolist())))  # a word's pieces share its span
     size = len(words) * len(text) // _CHARACTERS_TO_READ + 1

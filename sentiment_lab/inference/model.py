@@ -1,7 +1,7 @@
-"""A model as it ships: a classifier, its label names and its calibration."""
+"""A model as it ships: a classifier with its task, its calibration and its input schema."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NotRequired
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict  # before Python 3.12, pydantic reads only this one
 
 from sentiment_lab.cache import digest_file
-from sentiment_lab.data.readers.batch import as_text
+from sentiment_lab.data.corpus import Split
+from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import atomic, read_json, write_json
@@ -19,8 +20,9 @@ from sentiment_lab.inference.upgrade import upgrade_manifest
 from sentiment_lab.migrations import FORMAT, format_of
 from sentiment_lab.models.classifier import Classifier
 from sentiment_lab.registry import find_kind, kind_of
-from sentiment_lab.scoring.metrics import decide
-from sentiment_lab.tasks.calibration import softmax
+from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.tasks.calibration import Calibration
+from sentiment_lab.tasks.classification import Classification
 
 MODEL_FOLDER = "model"
 MANIFEST_FILE = "manifest.json"
@@ -29,6 +31,8 @@ _TEXTS_AT_ONCE = 50_000
 
 
 class Prediction(TypedDict):
+    """The answer for one text."""
+
     text: str
     label: str
     probabilities: dict[str, float]
@@ -37,29 +41,41 @@ class Prediction(TypedDict):
 
 @dataclass(frozen=True)
 class Model:
+    """Labels texts. `sentiment_lab.load` returns one."""
+
     classifier: Classifier = field(repr=False)
-    labels: tuple[str, ...]
-    temperature: float = 1.0
-    threshold: float | None = None
+    task: Classification
+    calibration: Calibration = field(default_factory=Calibration)
     schema: InputSchema = field(default_factory=InputSchema)
     folder: Path | None = None  # where it was loaded from
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names of the classes, in the order of the probabilities."""
+        return self.task.labels
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
         """`(texts, labels)`, calibrated."""
         logits = np.empty((len(texts), len(self.labels)))
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             block = slice(start, start + _TEXTS_AT_ONCE)
-            logits[block] = self.classifier.logits(texts[block])
-        return logits / self.temperature
+            outputs = self.classifier.outputs(texts[block])
+            logits[block] = self.task.calibrated(outputs, self.calibration)
+        return logits
 
     def probabilities(self, texts: str | Iterable[str | None]) -> NDArray[np.float64]:
-        return softmax(self.logits(_as_strings(texts)))
+        """`(texts, labels)`, for a string, a list or a Series."""
+        return self.task.probabilities(self.logits(as_strings(texts)))
+
+    def answer(self, rows: Split) -> Predictions:
+        """Its predictions for labelled rows, ready to be scored."""
+        return self.task.answer(rows.ids, rows.targets, self.logits(rows.texts))
 
     def predict(self, texts: str | Iterable[str | None], explain: bool = False) -> list[Prediction]:
         """One prediction for each text of a list or a Series, in order. Missing ones are blank."""
-        strings = _as_strings(texts)
-        probabilities = softmax(self.logits(strings))
-        chosen = decide(probabilities, self.threshold).tolist()
+        strings = as_strings(texts)
+        probabilities = self.task.probabilities(self.logits(strings))
+        chosen = self.task.decide(probabilities).tolist()
         predictions: list[Prediction] = [
             {
                 "text": text,
@@ -75,30 +91,24 @@ class Model:
         return predictions
 
     def save(self, folder: Path) -> None:
+        """Write it into a new or empty folder, which appears only when it is complete."""
         with atomic(folder) as draft:
             draft.mkdir()
             settings = self.classifier.save(draft)
             files = sorted(filter(Path.is_file, draft.iterdir()))  # folders check themselves
             manifest = {
                 "format": FORMAT,
-                "labels": self.labels,
-                "temperature": self.temperature,
-                "threshold": self.threshold,
+                **asdict(self.task),
+                **asdict(self.calibration),
                 "schema": asdict(self.schema),
                 "classifier": {"kind": kind_of(type(self.classifier)), "settings": settings},
                 "checksums": {path.name: digest_file(path) for path in files},
             }
             write_json(draft / MANIFEST_FILE, manifest)
 
-    def calibrated(self, temperature: float) -> "Model":
-        """The same saved model with this temperature, in its folder too."""
-        assert self.folder is not None
-        manifest = self.folder / MANIFEST_FILE
-        write_json(manifest, read_json(manifest) | {"temperature": temperature})
-        return replace(self, temperature=temperature)
-
     @classmethod
     def load(cls, folder: Path, allow_code: Path | None = None) -> "Model":
+        """Read a model's folder. `allow_code` is the folder of the user's own classes."""
         try:
             manifest = read_json(folder / MANIFEST_FILE)
             if format_of(manifest, folder / MANIFEST_FILE) < FORMAT:
@@ -109,17 +119,16 @@ class Model:
             saved = manifest["classifier"]
             model = cls(
                 find_kind(saved["kind"], allow_code).load(folder, saved["settings"], allow_code),
-                tuple(manifest["labels"]),
-                manifest["temperature"],
-                manifest["threshold"],
+                _restored(Classification, manifest),
+                _restored(Calibration, manifest),
                 InputSchema(**manifest["schema"]),
                 folder,
             )
             # Parts that do not fit together should fail here, and not on some later text.
             probe = model.probabilities(["a first text"])
-            if not (np.isfinite(probe).all() and model.temperature > 0):
+            if not (np.isfinite(probe).all() and model.calibration.temperature > 0):
                 raise ValueError("its answers are not probabilities")
-            decide(probe, model.threshold)
+            model.task.decide(probe)
             return model
         except UserError:
             raise
@@ -130,7 +139,13 @@ class Model:
             ) from error
 
 
-def _as_strings(texts: Any) -> list[str]:
+def _restored(kind: Any, manifest: dict[str, Any]) -> Any:
+    values = (manifest[each.name] for each in fields(kind))
+    return kind(*(tuple(value) if isinstance(value, list) else value for value in values))
+
+
+def as_strings(texts: Any) -> list[str]:
+    """A string, or any sequence of values, as a list of texts. Missing values are blank."""
     if isinstance(texts, str | bytes):
         return [as_text(texts)]
     if isinstance(texts, Mapping) or getattr(texts, "ndim", 1) > 1:  # it would yield its keys

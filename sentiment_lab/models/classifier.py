@@ -13,16 +13,30 @@ from sentiment_lab.cache import Arrays
 from sentiment_lab.files import read_json, write_json
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
-from sentiment_lab.text.vocabulary import Vocabulary
+from sentiment_lab.text.vocabulary import UNKNOWN, Vocabulary
 
 Logits = NDArray[np.float32]  # (texts, classes)
 
 
+@dataclass(frozen=True)
+class Outputs:
+    """What a classifier makes of some texts, before any calibration."""
+
+    logits: Logits
+    known: NDArray[np.bool_]  # false for a text without a token that it knows, such as a blank one
+
+    def take(self, rows: NDArray[Any]) -> "Outputs":
+        """Some of the texts, by their positions or a mask."""
+        return Outputs(self.logits[rows], self.known[rows])
+
+
 class Classifier(Protocol):
+    """What a learner returns."""
+
     @property
     def parameters(self) -> int: ...
 
-    def logits(self, texts: Sequence[str]) -> Logits: ...
+    def outputs(self, texts: Sequence[str]) -> Outputs: ...
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write files into `folder`, and return the settings that `load` will get."""
@@ -63,8 +77,13 @@ class TokenClassifier:
     def encode(self, texts: Sequence[str], spans: bool = False) -> Tokens:
         return self.vocabulary.encode(self.tokenizer(texts, spans))
 
-    def logits(self, texts: Sequence[str]) -> Logits:
-        return self.token_logits(self.encode(texts))
+    def outputs(self, texts: Sequence[str]) -> Outputs:
+        tokens = self.encode(texts)
+        return Outputs(self.token_logits(tokens), self.knows(tokens))
+
+    def knows(self, tokens: Tokens) -> NDArray[np.bool_]:
+        """For each text, whether the model reads a token of its vocabulary there."""
+        return count_by_text(tokens, tokens.ids > UNKNOWN) > 0
 
     def save(self, folder: Path) -> dict[str, Any]:
         settings, arrays = self.state()
@@ -88,3 +107,8 @@ class TokenClassifier:
 def one_against_rest(classes: int) -> range:
     """The classes that need a binary model of their own. Of two, the first stays at zero."""
     return range(1, 2) if classes == 2 else range(classes)
+
+
+def count_by_text(tokens: Tokens, counted: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """How many of each text's tokens are `counted`."""
+    return tokens.lengths - np.diff(np.flatnonzero(~counted).searchsorted(tokens.bounds))

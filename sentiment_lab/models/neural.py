@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from sentiment_lab.cache import Arrays
-from sentiment_lab.models.classifier import Logits, TokenClassifier
+from sentiment_lab.models.classifier import Logits, TokenClassifier, count_by_text
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.ratios import ALL_FOLDS, Ratios
 from sentiment_lab.models.runner import Runner
@@ -19,6 +19,7 @@ from sentiment_lab.registry import describe, restore
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.tokens import Tokens
+from sentiment_lab.text.vocabulary import UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,13 @@ class NeuralClassifier(TokenClassifier):
 
     def token_logits(self, tokens: Tokens) -> Logits:
         return self.runner.outputs(tokens, self.blueprint.classes)
+
+    def knows(self, tokens: Tokens) -> NDArray[np.bool_]:
+        batcher, known = self.runner.batcher, count_by_text(tokens, tokens.ids > UNKNOWN)
+        # All the known tokens of a long text may be in the part that is cut out.
+        if len(cut := np.flatnonzero(known <= tokens.lengths - batcher.max_length)):
+            known[cut] = (batcher.pad(tokens, cut)[0] > UNKNOWN).sum(axis=1)
+        return known > 0
 
     def word_vectors(self) -> NDArray[np.float32] | None:
         if not isinstance(self.runner.network, EncoderNetwork):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,8 +44,12 @@ class NgramClassifier(TokenClassifier):
 
 @dataclass(frozen=True)
 class NgramModel:
+    """The settings of a way to learn an `NgramClassifier`."""
+
     ngrams: Count  # the longest, in tokens
     alpha: Positive  # added to every count
+
+    libraries: ClassVar[tuple[str, ...]] = ()  # those that `solve` imports
 
     def solve(self, present: Presence, labels: Integers, weights: Floats) -> tuple[Floats, Floats]:
         """Weights `(features, classes)` and a bias, given a weight for each class's rows."""

@@ -12,14 +12,14 @@ import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
 from sentiment_lab.importing import import_extra, quick_imports
-from sentiment_lab.models.classifier import Logits
+from sentiment_lab.models.classifier import Outputs, count_by_text
 from sentiment_lab.models.embedded import mask_of
+from sentiment_lab.models.fast.onednn import onednn_linear
 from sentiment_lab.models.pooling import pool
 from sentiment_lab.models.runner import Runner
-from sentiment_lab.settings import Rate
+from sentiment_lab.settings import NameOrFolder, Rate
 from sentiment_lab.terminal import progress
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.tokenizers import WordTokenizer
@@ -30,21 +30,12 @@ _HEAD_FILE = "head.safetensors"
 
 @dataclass(frozen=True)
 class Transformer:
-    name: str | None  # on the Hugging Face Hub, or a folder; None goes by the texts' language
+    name: NameOrFolder | None  # on the Hugging Face Hub; None goes by the texts' language
     freeze: bool
     dropout: Rate
 
     def __post_init__(self) -> None:
         import_extra("transformers", "transformer")
-
-
-class _LinearByOneDNN(TorchFunctionMode):
-    """The kernel that torch's compiler picks. On AMD's processors it is twice as fast as MKL's."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is nn.functional.linear and len(args) == 3 and args[0].dtype == torch.float32:
-            return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
-        return func(*args, **kwargs or {})
 
 
 class Pooled(nn.Module):
@@ -60,7 +51,7 @@ class Pooled(nn.Module):
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         mask = mask_of(lengths, ids.shape[1]).long()
         plain = ids.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
-        with _LinearByOneDNN() if plain and torch.backends.mkldnn.is_available() else nullcontext():
+        with onednn_linear() if plain else nullcontext():
             states = self.pretrained(input_ids=ids, attention_mask=mask).last_hidden_state
         return pool("mean", states, lengths)
 
@@ -109,9 +100,11 @@ class TransformerClassifier:
         flat = np.fromiter(chain.from_iterable(ids), np.int32)
         return Tokens([], flat, np.cumsum([0, *map(len, ids)]))
 
-    def logits(self, texts: Sequence[str]) -> Logits:
+    def outputs(self, texts: Sequence[str]) -> Outputs:
         bar = partial(progress, desc="Labelling", unit="batch")
-        return self.runner.outputs(self.encode(texts), self.network.head.out_features, bar)
+        tokens = self.encode(texts)
+        known = count_by_text(tokens, ~np.isin(tokens.ids, self.tokenizer.all_special_ids)) > 0
+        return Outputs(self.runner.outputs(tokens, self.network.head.out_features, bar), known)
 
     def save(self, folder: Path) -> dict[str, Any]:
         with _transformers():

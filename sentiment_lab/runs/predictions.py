@@ -13,10 +13,14 @@ from sentiment_lab.files import atomic
 from sentiment_lab.scoring.predictions import Predictions
 
 PREDICTIONS_FILE = "predictions.parquet"
+# Test answers that are not to be scored yet, of a model that has since learned those rows.
+WITHHELD_FILE = "withheld.parquet"
 TEXTS_FOLDER = ".texts"
 
 
-def write_predictions(run: Path, labels: tuple[str, ...], splits: dict[str, Predictions]) -> None:
+def write_predictions(
+    run: Path, labels: tuple[str, ...], splits: dict[str, Predictions], name: str = PREDICTIONS_FILE
+) -> None:
     """One row group per split, so that a reader can take one without the other."""
     names = pa.array(labels)
     tables = [
@@ -30,25 +34,30 @@ def write_predictions(run: Path, labels: tuple[str, ...], splits: dict[str, Pred
                     f"p_{label}": column.astype(np.float32)
                     for label, column in zip(labels, part.probabilities.T, strict=True)
                 },
+                **({} if part.folds is None else {"fold": part.folds}),
             }
         )
         for split, part in splits.items()
     ]
-    with atomic(run / PREDICTIONS_FILE) as draft, pq.ParquetWriter(draft, tables[0].schema) as file:
+    with atomic(run / name) as draft, pq.ParquetWriter(draft, tables[0].schema) as file:
         for table in tables:
             file.write_table(table, row_group_size=len(table))
 
 
-def read_predictions(run: Path, labels: tuple[str, ...]) -> dict[str, Predictions]:
+def read_predictions(
+    run: Path, labels: tuple[str, ...], name: str = PREDICTIONS_FILE
+) -> dict[str, Predictions]:
+    """A run's answers, by split."""
+
     def positions(column: pa.ChunkedArray) -> NDArray[np.int64]:
         coded = column.combine_chunks()
-        known = np.array([labels.index(name) for name in coded.dictionary.to_pylist()])
+        known = np.array([labels.index(label) for label in coded.dictionary.to_pylist()])
         return known[np.from_dlpack(coded.indices).astype(int)]
 
     def numbers(column: pa.ChunkedArray) -> NDArray[Any]:
         return np.from_dlpack(column.combine_chunks())  # to_numpy would import pandas
 
-    with pq.ParquetFile(run / PREDICTIONS_FILE) as file:
+    with pq.ParquetFile(run / name) as file:
         tables = [file.read_row_group(group) for group in range(file.num_row_groups)]
     return {
         table["split"][0].as_py(): Predictions(
@@ -56,6 +65,7 @@ def read_predictions(run: Path, labels: tuple[str, ...]) -> dict[str, Prediction
             positions(table["label"]),
             positions(table["predicted"]),
             np.stack([numbers(table[f"p_{label}"]) for label in labels], axis=1),
+            numbers(table["fold"]) if "fold" in table.column_names else None,
         )
         for table in tables
     }
@@ -67,13 +77,23 @@ def write_texts(output_dir: Path, split: Split) -> None:
     if not path.exists():
         origins = [split.origin(row) for row in split.ids.tolist()]
         with atomic(path) as draft:
-            pq.write_table(pa.table({"origin": origins, "text": split.texts}), draft)
+            pq.write_table(
+                pa.table({"id": split.ids, "origin": origins, "text": split.texts}), draft
+            )
 
 
 def read_texts(run: Path, fingerprint: str) -> pa.Table | None:
-    """`origin` and `text` in the order of the predictions; None if the run moved without them."""
+    """`id` (from format 2), `origin` and `text` of a split; None if the run moved without them."""
     for folder in (run, *run.resolve().parents):
         path = folder / TEXTS_FOLDER / f"{fingerprint}.parquet"
         if path.exists():
             return pq.ParquetFile(path).read()
     return None
+
+
+def copy_texts(run: Path, fingerprint: str, output_dir: Path) -> None:
+    """Keep the texts that `run` was scored on under another `output_dir` too, if it has them."""
+    path = output_dir / TEXTS_FOLDER / f"{fingerprint}.parquet"
+    if not path.exists() and (texts := read_texts(run, fingerprint)) is not None:
+        with atomic(path) as draft:
+            pq.write_table(texts, draft)

@@ -10,6 +10,7 @@ from sentiment_lab.migrations import FORMAT, format_of
 from sentiment_lab.scoring.metrics import Metric
 
 RECORD_FILE = "run.json"
+CONFIG_FILE = "config.yaml"
 ENSEMBLE = "ensemble"  # the `model` of a run that combines others
 
 Status = Literal["running", "finished", "failed", "interrupted", "pruned"]

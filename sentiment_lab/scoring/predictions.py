@@ -10,14 +10,31 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Predictions:
+    """For each row its id, its true class, the class answered, and each class's probability."""
+
     ids: NDArray[np.int64]
     truth: NDArray[np.int64]
     predicted: NDArray[np.int64]
     probabilities: NDArray[Any]  # (rows, classes)
+    # In a run that cross-validates, the fold that was held out from all that is behind an answer.
+    folds: NDArray[np.int64] | None = None
+
+    def take(self, rows: NDArray[Any]) -> "Predictions":
+        """Some of the rows, by their positions or a mask."""
+        columns: list[Any] = [None if each is None else each[rows] for each in vars(self).values()]
+        return Predictions(*columns)
+
+    def by_fold(self) -> list[NDArray[np.bool_]]:
+        """A mask of each fold's rows. A plain split is one fold."""
+        if self.folds is None:
+            return [np.ones(len(self.ids), bool)]
+        return [self.folds == fold for fold in np.unique(self.folds)]
 
 
-def pooled(folds: Sequence[Predictions]) -> Predictions:
-    if len(folds) == 1:
-        return folds[0]
-    columns = zip(*(vars(fold).values() for fold in folds), strict=True)
-    return Predictions(*map(np.concatenate, columns))
+def pooled(parts: Sequence[Predictions]) -> Predictions:
+    """The parts' rows, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in columns]
+    return Predictions(*joined)

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.data.corpus import Corpus, Split
+from sentiment_lab.data.corpus import Split
 from sentiment_lab.embeddings.sources import Embedding, EmbeddingMatrix, TrainingTexts
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Classifier
-from sentiment_lab.scoring.metrics import Metric
+from sentiment_lab.registry import name_of
+from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.terminal import say
 from sentiment_lab.text.stored import tokenize_cached
 from sentiment_lab.text.tokenizers import Tokenizer
@@ -22,7 +23,6 @@ from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.training.loggers import Log
 
 Value = TypeVar("Value")
-ClassWeights = Literal["balanced", "none"] | None
 
 CHECKPOINT_FILE = "resume.ckpt"  # a learner may keep one in its folder until the run has finished
 
@@ -33,50 +33,62 @@ class Pruned(Exception):
 
 @dataclass(frozen=True)
 class TrainingData:
-    """A corpus without its test rows."""
+    """What a learner may see: never a test row."""
 
-    labels: tuple[str, ...]
+    task: Classification
     train: Split
-    val: Split
+    val: Split  # to choose an epoch by; empty if no rows can be spared for that
     unlabelled: Callable[[], list[str]]
 
-    @classmethod
-    def of(cls, corpus: Corpus) -> "TrainingData":
-        return cls(corpus.labels, corpus.train, corpus.val, corpus.unlabelled)
-
-    def class_weights(self, setting: ClassWeights) -> NDArray[np.float64]:
-        counts = np.bincount(self.train.targets, minlength=len(self.labels))
-        return counts.mean() / counts if setting == "balanced" else np.ones(len(counts))
+    @property
+    def classes(self) -> NDArray[np.int64]:
+        """The class of each training row."""
+        return self.task.classes(self.train.targets)
 
 
 @dataclass(frozen=True)
 class Deadline:
+    """When a budget wants a fit to be done."""
+
     at: float  # on the clock of `time.monotonic`
     texts: int  # how many the model has yet to label by then, once it is fitted
 
 
 @dataclass
 class Context:
-    folder: Path
-    seed: int
-    metric: Metric
+    """The circumstances of one fit, and what the learner reports about it."""
+
+    seed: int = 0
+    name: str = ""  # the model's, for the line that describes it
+    quiet: bool = False
+    folder: Path | None = None  # for the history and a checkpoint; without one, nothing is kept
     loggers: Sequence[Log] = ()
     # Gets the epoch, from 1, and the best score so far. May raise `Pruned`.
     on_epoch: Callable[[int, float], None] | None = None
+    deadline: Deadline | None = None
+    last_epoch: int | None = None  # where to stop, if an earlier fit has shown which is best
     notes: dict[str, Any] = field(default_factory=dict)  # the record's `training`
     seconds: dict[str, float] = field(default_factory=dict)
-    deadline: Deadline | None = None
-    code: Path | None = None  # the user's own classes, for a learner that loads saved models
-    # From a learner that fits on validation: answers that were made without each row's label.
-    held_out_logits: NDArray[np.float64] | None = None
+    device: str = "cpu"  # where the learner trained
+    texts_per_second: float | None = None  # in labelling the held-out rows
 
     def choose(self, key: str, value: Value) -> Value:
-        """Record what a setting that was left null came to, for the run's config."""
-        self.notes.setdefault("chosen", {})[key] = value
-        return value
+        """What a setting that was left null comes to: `value`, unless it was chosen before."""
+        return self.notes.setdefault("chosen", {}).setdefault(key, value)
+
+    def say(self, message: str) -> None:
+        """Tell the user, unless this fit is one of many."""
+        if not self.quiet:
+            say(message)
+
+    def describe(self, *inputs: str, parameters: int) -> None:
+        """The line with which a run opens: what the model reads, its size and its device."""
+        parts = f"{', '.join(inputs)}; {parameters:,} parameters on {self.device}"
+        self.say(f"Model     {self.name}: {parts}")
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
+        """Add the time of a block to that of a stage."""
         started = time.perf_counter()
         yield
         self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - started
@@ -111,10 +123,23 @@ def embed(
     data: TrainingData,
     context: Context,
 ) -> EmbeddingMatrix:
-    """The vocabulary and its first vectors; reports how much of the corpus they cover."""
+    """The vocabulary and its first vectors; notes how much of the corpus they cover."""
     texts = TrainingTexts(tokenizer, tokens, data.train.fingerprint, data.unlabelled)
     matrix = embedding.matrix(texts, min_count, context.seed)
+    if embedding.dim is None:
+        context.choose("embedding.dim", matrix.vectors.shape[1])
     if matrix.coverage is not None:
         context.notes["coverage"] = matrix.coverage
-        say(f"The vectors cover {matrix.coverage:.1%} of the training tokens.")
     return matrix
+
+
+def tokens_in_words(tokenizer: Tokenizer) -> str:
+    """Such as "word tokens"."""
+    return f"{name_of(type(tokenizer))} tokens"
+
+
+def vectors_in_words(embedding: Embedding, matrix: EmbeddingMatrix) -> str:
+    """Such as "frozen GloVe vectors of 50 (97.1% of the tokens)"."""
+    source = "random" if matrix.coverage is None else type(embedding).__name__
+    words = f"{'frozen ' if embedding.freeze else ''}{source} vectors of {matrix.vectors.shape[1]}"
+    return words if matrix.coverage is None else f"{words} (for {matrix.coverage:.1%} of tokens)"

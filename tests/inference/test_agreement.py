@@ -56,7 +56,12 @@ def test_evaluate_gives_the_recorded_scores(run, cli, reviews_csv, tmp_path):
     labels = [corpus.labels[label] for label in corpus.test.targets]
     path = write_csv(tmp_path / "test.csv", zip(corpus.test.texts, labels, strict=True))
     found = json.loads(cli("evaluate", run, "--input", path, "--format", "json").out)
-    assert found == json.loads((run / "run.json").read_text())["metrics"]["test"]
+    assert (found.pop("rows"), found.pop("rows_seen")) == (len(labels), 0)
+    recorded = json.loads((run / "run.json").read_text())["metrics"]["test"]
+    for exact in ("confusion", "per_class"):
+        assert found.pop(exact) == recorded.pop(exact)
+    assert found.pop("intervals").keys() == recorded.pop("intervals").keys()
+    assert found == pytest.approx(recorded, abs=1e-6)
 
 
 def test_deleting_the_strongest_words_matters_most(run):

@@ -32,7 +32,7 @@ def test_unknown_labels_are_named_with_the_option_that_maps_them(evaluate):
     confusion, said = evaluate(rows)
     assert confusion is None
     assert "does not know: neg, meh, pos" in said
-    assert "--label-map=neg:negative,meh:LABEL,pos:positive" in said
+    assert "--label-map=neg:negative,meh:null,pos:positive" in said
     for spelled in (
         "neg:negative,meh:null,pos:positive",
         "{neg: negative, meh: null, pos=positive}",

@@ -8,6 +8,8 @@ from reviews import ODD_TEXTS, options, write_csv
 
 import sentiment_lab
 from sentiment_lab.inference import explanation
+from sentiment_lab.models.classifier import Outputs
+from sentiment_lab.tasks.calibration import Calibration
 
 
 def explained(model, text):
@@ -60,11 +62,12 @@ def test_chinese(tmp_path, tokenizer, expected):
 
 def test_a_classifier_without_a_tokenizer_is_explained_too(trained):
     class CountsGood:
-        def logits(self, texts):
-            return np.array([[0, text.count("good")] for text in texts])
+        def outputs(self, texts):
+            logits = np.array([[0, text.count("good")] for text in texts])
+            return Outputs(logits, np.ones(len(texts), bool))
 
     model = replace(sentiment_lab.load(trained("model=nbsvm")), classifier=CountsGood())
-    words = explained(replace(model, temperature=1), "so good!")
+    words = explained(replace(model, calibration=Calibration()), "so good!")
     assert [(word["word"], word["weight"]) for word in words] == [("so", 0), ("good", 1), ("!", 0)]
 
 

@@ -15,6 +15,7 @@ from sentiment_lab.inference.ensemble import Ensemble
 from sentiment_lab.inference.export import folder as exporting
 from sentiment_lab.inference.export.graphs import to_onnx
 from sentiment_lab.models.runner import Runner
+from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.text.tokenizers import WordTokenizer
 
 
@@ -51,7 +52,8 @@ def test_the_example_needs_only_its_requirements(trained, cli, tmp_path, tokeniz
 
 
 def test_calibration_and_threshold_are_in_the_graph(model):
-    model, texts = replace(model, temperature=50.0, threshold=0.9), ["great", "awful"]
+    task, texts = replace(model.task, threshold=0.9), ["great", "awful"]
+    model = replace(model, task=task, calibration=Calibration(50.0, (0.0, 0.1)))
     probabilities, labels = answers(model, texts)
     assert probabilities == pytest.approx(model.probabilities(texts), abs=1e-6)
     assert 0.5 < probabilities[0, 1] < 0.9
@@ -76,7 +78,9 @@ def test_stacked_recurrent_layers_take_any_length(trained):
 
 
 def test_an_export_that_differs_is_not_saved(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "to_onnx", lambda model: to_onnx(replace(model, temperature=9)))
+    monkeypatch.setattr(
+        exporting, "to_onnx", lambda model: to_onnx(replace(model, calibration=Calibration(9)))
+    )
     with pytest.raises(UserError, match="differ from the original's"):
         exporting.export(model, tmp_path / "shipped")
     assert not list(tmp_path.iterdir())

@@ -55,7 +55,7 @@ def test_a_run_stopped_after_its_last_epoch_trains_no_further(
     assert cli(*words, "output_dir=whole").status == 0
     with monkeypatch.context() as patch:
         patch.setattr(
-            "sentiment_lab.experiment.run.fit_temperature",
+            "sentiment_lab.experiment.run.replace_model",
             lambda *_: signal.raise_signal(signal.SIGINT),
         )
         assert cli(*words).status == 130

@@ -5,11 +5,15 @@ import pytest
 from reviews import make_reviews, write_csv
 
 import sentiment_lab
+from sentiment_lab.data.dataset import Dataset
+from sentiment_lab.inference.model import Model
+from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.runs.predictions import read_predictions
 from sentiment_lab.runs.record import Record, find_runs
+from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.training.ensemble import choose, held_out_logits
 
-EVEN = np.ones(2)
+TASK = Classification.of(("negative", "positive"), np.arange(2))
 
 
 def votes_of(truth, strengths, random):
@@ -23,7 +27,7 @@ def votes_of(truth, strengths, random):
 def test_useful_members_are_kept_and_noise_is_left_out():
     random = np.random.default_rng(0)
     truth = random.integers(0, 2, 50_000)
-    weights, _ = choose(votes_of(truth, [1, 0, 0.6, 0], random), truth, EVEN)
+    weights, _ = choose(votes_of(truth, [1, 0, 0.6, 0], random), truth)
     np.testing.assert_allclose(weights, [1, 0, 1, 0], atol=0.15)
     assert weights[1] == weights[3] == 0
 
@@ -31,7 +35,7 @@ def test_useful_members_are_kept_and_noise_is_left_out():
 def test_many_twins_leave_some_members():
     random = np.random.default_rng(0)
     truth = random.integers(0, 2, 300)
-    weights, _ = choose(votes_of(truth, [1], random).repeat(32, axis=2), truth, EVEN)
+    weights, _ = choose(votes_of(truth, [1], random).repeat(32, axis=2), truth)
     assert weights.sum() == pytest.approx(1, abs=0.3)
 
 
@@ -40,9 +44,9 @@ def test_the_choice_does_not_flatter_the_validation_score():
     for _ in range(12):
         truth = np.arange(120) % 2
         votes = votes_of(truth, [0] * 25, random)  # none knows anything
-        weights, bias = choose(votes, truth, EVEN)
+        weights, bias = choose(votes, truth)
         fitted.append(((votes @ weights + bias).argmax(axis=1) == truth).mean())
-        reported.append((held_out_logits(votes, truth, EVEN).argmax(axis=1) == truth).mean())
+        reported.append((held_out_logits(votes, truth, TASK).argmax(axis=1) == truth).mean())
     assert np.mean(reported) < 0.53 < 0.58 < np.mean(fitted)
 
 
@@ -65,12 +69,13 @@ def test_an_ensemble_is_an_ordinary_run(cli, sweep, tmp_path):
     members = [sentiment_lab.load(run) for run in Record.read(folder).training["members"]]
     weights, bias = model.classifier.weights, model.classifier.bias
     votes = sum(w * each.logits(texts) for w, each in zip(weights, members, strict=True))
-    np.testing.assert_allclose(model.classifier.logits(texts), votes + bias, atol=1e-5)
+    np.testing.assert_allclose(model.classifier.outputs(texts).logits, votes + bias, atol=1e-5)
 
     answers = [read_predictions(run, model.labels)["val"] for run in (folder, *runs)]
     stored = np.log(np.stack([each.probabilities for each in answers[1:]], axis=2).astype(float))
-    fair = held_out_logits(stored, answers[0].truth, EVEN)
-    np.testing.assert_array_equal(answers[0].predicted, fair.argmax(axis=1))
+    fair = held_out_logits(stored, answers[0].truth, model.task).astype(np.float32)
+    fair = model.task.cross_fit(Outputs(fair, np.ones(len(fair), bool)), answers[0].truth)
+    np.testing.assert_allclose(answers[0].probabilities, model.task.probabilities(fair), atol=1e-4)
     assert "is in the way" in cli("ensemble", *runs, "--output", folder).err
 
 
@@ -100,9 +105,24 @@ def test_a_refused_member_leaves_nothing_in_the_way(cli, sweep, tmp_path):
     assert not (tmp_path / "both").exists()
 
 
-def test_one_run_or_edited_data_is_refused(cli, sweep, tmp_path):
-    runs = find_runs(sweep())
-    assert "needs two finished runs" in cli("ensemble", runs[0], "--output", "both").err
-    write_csv(tmp_path / "reviews.csv", make_reviews(600))
-    assert "has changed" in cli("ensemble", *runs, "--output", "both").err
-    assert not (tmp_path / "both").exists()
+def test_one_run_is_refused(cli, sweep):
+    assert "needs two finished" in cli("ensemble", find_runs(sweep())[0], "--output", "both").err
+
+
+@pytest.mark.parametrize("words", [[], ["refit=true"], ["dataset.cross_validate=true"]])
+def test_stored_answers_are_enough(cli, sweep, tmp_path, words, monkeypatch):
+    runs = find_runs(sweep(*words))
+    assert cli("ensemble", *runs, "--output", "before").status == 0
+    (tmp_path / "reviews.csv").unlink()
+    monkeypatch.setattr(Model, "answer", None)
+    assert cli("ensemble", *runs, "--output", "after").status == 0
+    before, after = (Record.read(tmp_path / name) for name in ("before", "after"))
+    assert before.metrics == after.metrics
+    assert after.metrics["test"]["accuracy"] == pytest.approx(0.83, abs=0.12)
+
+
+def test_its_test_answers_are_those_of_the_saved_ensemble(cli, sweep, tmp_path):
+    assert cli("ensemble", sweep(), "--output", "both").status == 0
+    model, test = sentiment_lab.load("both"), Dataset(path="reviews.csv").load().test
+    stored = read_predictions(tmp_path / "both", model.labels)["test"]
+    np.testing.assert_allclose(stored.probabilities, model.probabilities(test.texts), atol=1e-4)

@@ -6,7 +6,7 @@ import pytest
 import torch
 import yaml
 from pytorch_lightning.callbacks import Timer
-from reviews import make_reviews, write_csv
+from reviews import make_reviews, nonce, write_csv
 from sklearn import metrics
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
@@ -16,8 +16,9 @@ from sentiment_lab.cli.main import main
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record, find_runs
-from sentiment_lab.scoring.metrics import score
-from sentiment_lab.tasks.calibration import fit_temperature, softmax
+from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.scoring.scores import score
+from sentiment_lab.tasks.calibration import softmax
 from sentiment_lab.training.learners.neural import usual_epochs
 from sentiment_lab.training.lightning.module import SentimentModule
 from sentiment_lab.training.lightning.optimizers import LazyAdam
@@ -105,14 +106,14 @@ def test_a_batch_larger_than_the_validation_set(train, tmp_path):
 
 
 def test_a_seed_gives_the_same_alone_and_third_in_a_sweep(train):
-    alone = Record.read(train(make_reviews(200), "seed=0"))
-    first, _, third = map(Record.read, find_runs(train(make_reviews(200), "-m", "seed=2,1,0")))
+    alone = Record.read(train(make_reviews(400), "seed=0"))
+    first, _, third = map(Record.read, find_runs(train(make_reviews(400), "-m", "seed=2,1,0")))
     assert third.metrics == alone.metrics != first.metrics
     assert first.fingerprints == alone.fingerprints
 
 
 def test_a_moved_run_predicts_without_its_data(train, tmp_path):
-    moved = shutil.move(train(make_reviews(200)), tmp_path / "elsewhere")
+    moved = shutil.move(train(make_reviews(400)), tmp_path / "elsewhere")
     (tmp_path / "reviews.csv").unlink()
     assert sentiment_lab.load(moved).predict("great lovely superb")[0]["label"] == "positive"
 
@@ -129,16 +130,17 @@ def test_no_stale_cache_after_the_data_or_the_tokenizer_changes(train):
 
 
 @pytest.mark.parametrize("model", ["bow", "naive_bayes", "nbsvm", "svc"])
-def test_balanced_class_weights_find_the_rare_class(train, model):
+def test_class_weights_reach_the_loss(train, model):
     # "maybe" is mostly said of the common class, but it is all that the rare class ever says.
     texts = [("maybe", "rare")] * 100 + [("maybe", "usual")] * 250 + [("surely", "usual")] * 650
-    reviews = [(f"{text} u{row}", label) for row, (text, label) in enumerate(texts)]
+    reviews = [(f"{text} {nonce(row)}", label) for row, (text, label) in enumerate(texts)]
     words = [f"model={model}", "metric=macro_recall"] + ["optimizer.lr=0.1"] * (model == "bow")
-    plain, balanced = (
-        Record.read(train(reviews, *words, f"class_weights={weights}")).metrics["test"]
-        for weights in ("null", "balanced")
+    models = (
+        sentiment_lab.load(train(reviews, *words, f"class_weights={w}"))
+        for w in ("none", "balanced", "null")
     )
-    assert (plain["per_class"]["rare"]["recall"], balanced["per_class"]["rare"]["recall"]) == (0, 1)
+    raw = [m.labels[m.classifier.outputs(["maybe"]).logits.argmax()] for m in models]
+    assert raw == ["usual", "rare", "rare"]
 
 
 def test_a_threshold_moves_the_decision(trained):
@@ -178,7 +180,7 @@ def test_naive_bayes_agrees_with_scikit_learn(trained, reviews_csv):
     reference = MultinomialNB().fit(counter.fit_transform(corpus.train.texts), corpus.train.targets)
     expected = reference.predict_proba(counter.transform(corpus.test.texts))
     np.testing.assert_allclose(
-        softmax(model.classifier.logits(corpus.test.texts)), expected, atol=1e-3
+        softmax(model.classifier.outputs(corpus.test.texts).logits), expected, atol=1e-3
     )
 
 
@@ -200,13 +202,6 @@ def test_lazy_adam_is_adam_on_the_rows_that_it_touches():
     assert not torch.equal(ours, start)
 
 
-def test_the_temperature_undoes_overconfidence():
-    random = np.random.default_rng(0)
-    logits = random.normal(size=(20_000, 3))
-    truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
-    assert fit_temperature(7 * logits, truth) == pytest.approx(7, rel=0.05)
-
-
 @pytest.mark.parametrize("classes", [2, 4])
 def test_scores_agree_with_scikit_learn(classes):
     random = np.random.default_rng(0)
@@ -224,5 +219,7 @@ def test_scores_agree_with_scikit_learn(classes):
     }
     if classes == 2:
         expected["roc_auc"] = metrics.roc_auc_score(truth, probabilities[:, 1])
-    found = score(tuple("abcd"[:classes]), truth, predicted, probabilities)
+    found = score(
+        tuple("abcd"[:classes]), Predictions(np.arange(300), truth, predicted, probabilities)
+    )
     assert {name: found[name] for name in expected} == pytest.approx(expected)

@@ -86,11 +86,11 @@ def test_frozen_it_encodes_each_text_once_for_a_whole_sweep(train_anew, tmp_path
     words = ["model=transformer", "model.freeze=true", f"dataset.path={path}", "score_test=false"]
     run, _ = find_runs(train_anew("-m", "seed=1,2", "trainer.precision=32-true", *words))
     record = Record.read(run)
-    # Besides, each saved model is scored on validation, and tried on three texts.
-    assert sum(encoded) == record.rows["train"] + 3 * record.rows["val"] + 6
+    # Besides, each saved model is scored on validation, and tried on two texts.
+    assert sum(encoded) == record.rows["train"] + 3 * record.rows["val"] + 4
     kept = read_history(run)[record.training["best_epoch"] - 1]
     model, val = sentiment_lab.load(run), Dataset(path=str(path)).load().val
-    shipped = softmax(model.classifier.logits(val.texts))[np.arange(len(val)), val.targets]
+    shipped = softmax(model.classifier.outputs(val.texts).logits)[np.arange(len(val)), val.targets]
     assert -np.log(shipped).mean() == pytest.approx(kept["val_loss"], abs=1e-4)
 
 

@@ -89,12 +89,19 @@ def to_onnx(model: Model) -> onnx.ModelProto:
         graph, logits = _kernel(classifier)
     else:
         graph, logits = _network(cast("NeuralClassifier", classifier))
-    calibrated = graph.Div(graph.Cast(logits, to=TensorProto.DOUBLE), float(model.temperature))
+    task, calibration = model.task, model.calibration
+    calibrated = graph.Div(
+        graph.Cast(logits, to=TensorProto.DOUBLE), float(calibration.temperature)
+    )
+    calibrated = graph.Add(calibrated, calibration.bias or 0.0)
+    if task.shares:
+        known = graph.Greater(graph.ReduceMax("ids", _ALONG_TEXT), UNKNOWN)
+        calibrated = graph.Where(known, calibrated, np.log(task.shares))
     probabilities = graph.Softmax(calibrated, axis=1)
-    if model.threshold is None:
-        label = graph.ArgMax(probabilities, axis=1, keepdims=0)
+    if task.threshold is None:
+        label = graph.ArgMax(graph.Mul(probabilities, task.weights or 1.0), axis=1, keepdims=0)
     else:
-        label = graph.GreaterOrEqual(graph.Gather(probabilities, 1, axis=1), float(model.threshold))
+        label = graph.GreaterOrEqual(graph.Gather(probabilities, 1, axis=1), task.threshold)
     graph.return_only(
         probabilities=(probabilities, TensorProto.FLOAT, ["batch", len(model.labels)]),
         label=(label, TensorProto.INT64, ["batch"]),

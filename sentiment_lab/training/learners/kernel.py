@@ -8,18 +8,22 @@ from sentiment_lab.embeddings.sources import Embedding
 from sentiment_lab.models.classifier import one_against_rest
 from sentiment_lab.models.svc import SVC, KernelClassifier, mean_vectors
 from sentiment_lab.settings import Count
+from sentiment_lab.tasks.classification import ClassWeights
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.training.learner import (
-    ClassWeights,
     Context,
     TrainingData,
     embed,
     read_training_texts,
+    tokens_in_words,
+    vectors_in_words,
 )
 
 
 @dataclass(frozen=True)
 class KernelLearner:
+    """Fits `model=svc`."""
+
     model: SVC
     tokenizer: Tokenizer
     embedding: Embedding
@@ -36,13 +40,15 @@ class KernelLearner:
         with context.stage("prepare"):
             tokenizer, tokens = read_training_texts(self.tokenizer, data)
             matrix = embed(self.embedding, tokenizer, tokens, self.min_count, data, context)
+        inputs = tokens_in_words(tokenizer), vectors_in_words(self.embedding, matrix)
+        context.describe(*inputs, parameters=matrix.vectors.size)
         with context.stage("fit"):
             vectors = matrix.vectors
             means = mean_vectors(vectors, matrix.vocabulary.encode(tokens))
             centre, spread = means.mean(axis=0), means.std(axis=0).clip(1e-6)
             points, gamma = (means - centre) / spread, self.model.gamma / means.shape[1]
-            labels, classes = data.train.targets, len(data.labels)
-            row_weights = data.class_weights(self.class_weights)[labels]
+            labels, classes = data.classes, len(data.task.labels)
+            row_weights = data.task.class_weights(self.class_weights)[labels]
             weights = np.zeros((len(points), classes), np.float32)
             bias = np.zeros(classes, np.float32)
             for label in one_against_rest(classes):

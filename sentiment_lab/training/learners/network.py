@@ -9,27 +9,32 @@ import numpy as np
 import torch
 
 from sentiment_lab.errors import UserError
+from sentiment_lab.models.fast.onednn import cpu_has_bfloat16
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.settings import Count
+from sentiment_lab.tasks.classification import ClassWeights
 from sentiment_lab.terminal import say
-from sentiment_lab.text.tokens import Tokens
-from sentiment_lab.training.learner import ClassWeights, Context, Deadline, Pruned, TrainingData
+from sentiment_lab.training.learner import Context, Deadline, Pruned, TrainingData
 from sentiment_lab.training.lightning.allocator import reusing_memory
 from sentiment_lab.training.lightning.datamodule import EncodedSplit, SentimentData
 from sentiment_lab.training.lightning.module import SentimentModule
 from sentiment_lab.training.lightning.optimizers import Optimizer
-from sentiment_lab.training.lightning.trainer import build_trainer, fit
+from sentiment_lab.training.lightning.trainer import build_trainer, run_trainer
 
 _TEXTS_TIMED = 48
 
 
 @dataclass(frozen=True)
 class Patience:
+    """The `early_stopping.*` settings."""
+
     patience: Count | None  # epochs without a better score; None never stops early
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkLearner:
+    """The base of every learner that trains with Lightning."""
+
     optimizer: Optimizer
     trainer: partial[Any]
     early_stopping: Patience
@@ -52,12 +57,16 @@ class NetworkLearner:
         if self.on_gpu:
             native = torch.cuda.is_bf16_supported(including_emulation=False)
         else:
-            native = torch.cpu._is_avx512_bf16_supported() and not torch.accelerator.is_available()
+            native = cpu_has_bfloat16() and not torch.accelerator.is_available()
         return context.choose("trainer.precision", "bf16-mixed" if native else "32-true")
 
     @property
     def on_gpu(self) -> bool:
         return self.trainer.keywords.get("accelerator") != "cpu" and torch.cuda.is_available()
+
+    @property
+    def device(self) -> str:
+        return "cuda" if self.on_gpu else "cpu"
 
     def train(
         self,
@@ -75,14 +84,16 @@ class NetworkLearner:
             options["max_epochs"] = context.choose("trainer.max_epochs", usual_epochs)
         allowed = None
         if context.deadline and not options.get("max_time"):
-            allowed = _time_to_train(runner, val.tokens, len(data.labels), context.deadline)
+            allowed = _time_to_train(runner, examples, len(data.task.labels), context.deadline)
             options["max_time"] = {"seconds": allowed}
-        weights = torch.tensor(data.class_weights(self.class_weights), dtype=torch.float32)
+        weights = torch.tensor(data.task.class_weights(self.class_weights), dtype=torch.float32)
         network, started = runner.network.train(), time.monotonic()
         with reusing_memory():
-            fit(
+            run_trainer(
                 partial(self.trainer, **options),
-                SentimentModule(network, self.optimizer, weights, word_dropout, context.seed),
+                SentimentModule(
+                    network, data.task, self.optimizer, weights, word_dropout, context.seed
+                ),
                 SentimentData(train, val, runner, self.batch_size, context.seed),
                 self.early_stopping.patience,
                 context,
@@ -90,12 +101,15 @@ class NetworkLearner:
         network.float().cpu()
         if allowed and time.monotonic() - started >= allowed:
             context.choose("trainer.max_time", options["max_time"])
-            say(f"The budget held its training to {allowed} s.")
+            context.say(f"The budget held its training to {allowed} s.")
 
 
-def _time_to_train(runner: Runner, val: Tokens, classes: int, deadline: Deadline) -> int:
+def _time_to_train(
+    runner: Runner, examples: tuple[EncodedSplit, EncodedSplit], classes: int, deadline: Deadline
+) -> int:
     """What the deadline leaves, once the last validation and the scoring have had their time."""
-    sample = val.select(np.linspace(0, len(val) - 1, _TEXTS_TIMED).astype(int))
+    train, val = (part.tokens for part in examples)
+    sample = train.select(np.linspace(0, len(train) - 1, _TEXTS_TIMED).astype(int))
     runner.outputs(sample.select([0]), classes)  # the first call is slow
     started = time.monotonic()
     runner.outputs(sample, classes)

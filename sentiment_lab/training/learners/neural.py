@@ -16,7 +16,14 @@ from sentiment_lab.text.stored import tokenize_cached
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import Vocabulary
-from sentiment_lab.training.learner import Context, TrainingData, embed, read_training_texts
+from sentiment_lab.training.learner import (
+    Context,
+    TrainingData,
+    embed,
+    read_training_texts,
+    tokens_in_words,
+    vectors_in_words,
+)
 from sentiment_lab.training.learners.network import NetworkLearner
 from sentiment_lab.training.learners.ratios import with_ratios
 from sentiment_lab.training.lightning.datamodule import EncodedSplit
@@ -33,6 +40,8 @@ def usual_epochs(rows: int, quick: bool) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class NeuralLearner(NetworkLearner):
+    """Fits every network that is not a pretrained transformer."""
+
     model: partial[nn.Module]  # an encoder or, if there is no embedding, a whole network
     tokenizer: Tokenizer
     keep: Keep
@@ -48,9 +57,15 @@ class NeuralLearner(NetworkLearner):
             tokenizer, tokens = read_training_texts(self.tokenizer, data)
             usual = 1 if self.ratio_ngrams and len(tokens.ids) < _TOKENS_TO_SPARE else 2
             min_count = self.min_count or context.choose("min_count", usual)
-            classifier, train = self._untrained(tokenizer, tokens, min_count, data, context)
+            classifier, train, vectors = self._untrained(
+                tokenizer, tokens, min_count, data, context
+            )
             val_tokens = tokenize_cached(tokenizer, data.val.texts, data.val.fingerprint)
             val = EncodedSplit(classifier.vocabulary.encode(val_tokens), data.val.targets)
+        ratios = f"Naive Bayes ratios of n-grams up to {self.ratio_ngrams}"
+        inputs = tokens_in_words(tokenizer), vectors, ratios if self.ratio_ngrams else "no ratios"
+        context.device = self.device
+        context.describe(*inputs, parameters=classifier.parameters)
         # Beside the ratios, trainable vectors soon have nothing left to learn but the rows.
         quick = bool(self.ratio_ngrams and self.embedding and not self.embedding.freeze)
         epochs = usual_epochs(len(train.tokens), quick)
@@ -64,25 +79,28 @@ class NeuralLearner(NetworkLearner):
         min_count: int,
         data: TrainingData,
         context: Context,
-    ) -> tuple[NeuralClassifier, EncodedSplit]:
+    ) -> tuple[NeuralClassifier, EncodedSplit, str]:
         torch.manual_seed(context.seed)
-        classes, batcher = len(data.labels), Batcher(self.max_length, self.keep)
+        classes, batcher = len(data.task.labels), Batcher(self.max_length, self.keep)
         if self.embedding is None:
             vocabulary = Vocabulary.of(tokens, min_count)
             blueprint = Blueprint(self.model, len(vocabulary), classes)
             runner = Runner(blueprint.build(), batcher)
             train = EncodedSplit(vocabulary.encode(tokens), data.train.targets)
-            return NeuralClassifier(tokenizer, vocabulary, blueprint, runner), train
+            return NeuralClassifier(tokenizer, vocabulary, blueprint, runner), train, "no vectors"
         matrix = embed(self.embedding, tokenizer, tokens, min_count, data, context)
         words, dim = matrix.vectors.shape
         blueprint = Blueprint(self.model, words, classes, dim, self.head, self.vector_dropout)
         train, ratios = EncodedSplit(matrix.vocabulary.encode(tokens), data.train.targets), None
         if self.ratio_ngrams:
-            train, ratios = with_ratios(train.tokens, data.train, self.ratio_ngrams, min_count)
+            classed = replace(data.train, targets=data.classes)
+            train, ratios = with_ratios(train.tokens, classed, self.ratio_ngrams, min_count)
+            train = replace(train, targets=data.train.targets)
             blueprint = replace(blueprint, ratio_width=ratios.width)
         network = blueprint.build()
         assert isinstance(network, EncoderNetwork)
         weight = torch.from_numpy(matrix.vectors)
         network.embedding.weight = nn.Parameter(weight, requires_grad=not self.embedding.freeze)
         runner = Runner(network, batcher, ratios)
-        return NeuralClassifier(tokenizer, matrix.vocabulary, blueprint, runner), train
+        classifier = NeuralClassifier(tokenizer, matrix.vocabulary, blueprint, runner)
+        return classifier, train, vectors_in_words(self.embedding, matrix)

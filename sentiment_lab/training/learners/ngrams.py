@@ -1,20 +1,30 @@
 """Linear baselines over word n-grams. Nothing here imports torch."""
 
+import importlib
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from sentiment_lab.importing import quick_imports
 from sentiment_lab.models.ngrams import NgramClassifier, NgramModel
 from sentiment_lab.settings import Count
+from sentiment_lab.tasks.classification import ClassWeights
 from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.vocabulary import Vocabulary
-from sentiment_lab.training.learner import ClassWeights, Context, TrainingData, read_training_texts
+from sentiment_lab.training.learner import (
+    Context,
+    TrainingData,
+    read_training_texts,
+    tokens_in_words,
+)
 
 
 @dataclass(frozen=True)
 class NgramLearner:
+    """Fits `model=naive_bayes` and `model=nbsvm`."""
+
     model: NgramModel
     tokenizer: Tokenizer
     min_count: Count
@@ -24,13 +34,18 @@ class NgramLearner:
 
     def fit(self, data: TrainingData, context: Context) -> NgramClassifier:
         with context.stage("prepare"):
+            with quick_imports():  # here, so that a sweep's first fit is not charged for them
+                for library in self.model.libraries:
+                    importlib.import_module(library)
             tokenizer, tokens = read_training_texts(self.tokenizer, data)
             vocabulary = Vocabulary.of(tokens, self.min_count)
             tokens = vocabulary.encode(tokens)
         with context.stage("fit"):
             ngrams = Ngrams.of(tokens, self.model.ngrams, self.min_count)
+            inputs = tokens_in_words(tokenizer), f"n-grams up to {self.model.ngrams}", "no vectors"
+            context.describe(*inputs, parameters=(len(ngrams) + 1) * len(data.task.labels))
             weights, bias = self.model.solve(
-                ngrams.presence(tokens), data.train.targets, data.class_weights(self.class_weights)
+                ngrams.presence(tokens), data.classes, data.task.class_weights(self.class_weights)
             )
         weights, bias = (np.ascontiguousarray(part, np.float32) for part in (weights, bias))
         return NgramClassifier(tokenizer, vocabulary, ngrams, weights, bias)

@@ -14,7 +14,7 @@ from sentiment_lab.data.corpus import Split
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.models.transformer import Transformer, TransformerClassifier
-from sentiment_lab.terminal import progress, say
+from sentiment_lab.terminal import progress
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.language import is_english
 from sentiment_lab.text.tokens import Tokens
@@ -32,6 +32,8 @@ _MOST_TOKENS_PER_CHARACTER = 1.4  # beyond this, an encoder is spelling characte
 
 @dataclass(frozen=True, kw_only=True)
 class TransformerLearner(NetworkLearner):
+    """Fits `model=transformer`."""
+
     model: Transformer
 
     def fit(self, data: TrainingData, context: Context) -> TransformerClassifier:
@@ -48,11 +50,12 @@ class TransformerLearner(NetworkLearner):
         name = self.model.name or context.choose(
             "model.name", ENGLISH if is_english(sample) else MULTILINGUAL
         )
-        say(f"The encoder is {name}.")
         torch.manual_seed(context.seed)
         try:
-            classifier = TransformerClassifier.pretrained(name, len(data.labels), self.max_length)
-            classifier.logits(["a first text"])
+            classifier = TransformerClassifier.pretrained(
+                name, len(data.task.labels), self.max_length
+            )
+            classifier.outputs(["a first text"])
         except Exception as error:  # the library has many, and so has the network
             cause = str(error).strip().partition("\n")[0]
             raise UserError(
@@ -60,6 +63,8 @@ class TransformerLearner(NetworkLearner):
                 "text encoder on the Hugging Face Hub or in a folder, with no code of its own."
             ) from error
         _check_readable(classifier, name, sample)
+        context.device, use = self.device, "frozen" if self.model.freeze else "fine-tuned"
+        context.describe(f"{name}, {use}", "with its own tokens", parameters=classifier.parameters)
         return classifier
 
     def _fine_tune(
@@ -103,7 +108,7 @@ class TransformerLearner(NetworkLearner):
     def _encoded(
         self, classifier: TransformerClassifier, split: Split, context: Context
     ) -> NDArray[np.float32]:
-        encoder, device = classifier.network.encoder, "cuda" if self.on_gpu else "cpu"
+        encoder, device = classifier.network.encoder, self.device
         halved = self.precision(context).startswith("bf16")
 
         def encode() -> dict[str, NDArray[np.float32]]:

@@ -13,7 +13,7 @@ from pytorch_lightning.plugins import TorchCheckpointIO
 
 from sentiment_lab.files import atomic
 from sentiment_lab.runs.history import COLUMNS, write_history
-from sentiment_lab.terminal import progress, say
+from sentiment_lab.terminal import progress
 from sentiment_lab.training.learner import Context
 
 
@@ -25,8 +25,8 @@ def best_epoch(epochs: Sequence[Mapping[str, float]], metric: str) -> Mapping[st
 class Epochs(Callback):
     """Reports and records each epoch, and ends training with the best one's weights."""
 
-    def __init__(self, context: Context) -> None:
-        self.context = context
+    def __init__(self, context: Context, metric: str, folder: Path) -> None:
+        self.context, self.metric, self.folder = context, metric, folder
         self.epochs: list[dict[str, float]] = []
         self.best_weights: dict[str, torch.Tensor] = {}
 
@@ -46,7 +46,7 @@ class Epochs(Callback):
     def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
         if trainer.sanity_checking:
             return
-        epoch, metric, now = trainer.current_epoch + 1, self.context.metric, time.perf_counter()
+        epoch, metric, now = trainer.current_epoch + 1, self.metric, time.perf_counter()
         logged = {name: float(v) for name, v in trainer.callback_metrics.items() if name in COLUMNS}
         row = logged | {"epoch": epoch, "seconds": now - self.started}
         self.started = now
@@ -57,10 +57,10 @@ class Epochs(Callback):
             weights = (each for each in module.state_dict().items() if each[0] not in frozen)
             self.best_weights = {name: w.to("cpu", copy=True) for name, w in weights}
         if trainer.is_global_zero:
-            write_history(self.context.folder, self.epochs)
+            write_history(self.folder, self.epochs)
             for log in self.context.loggers:
                 log.epoch(row)
-            say(
+            self.context.say(
                 f"epoch {epoch:>2}  train loss {row['train_loss']:.4f}  "
                 f"val loss {row['val_loss']:.4f}  val {metric} {row[f'val_{metric}']:.2%}  "
                 f"{row['seconds']:.1f} s{'  *' if improved else ''}"
@@ -73,12 +73,26 @@ class Epochs(Callback):
 
 
 class StopEarly(EarlyStopping):
+    """Lightning's early stopping, safe to resume."""
+
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
         # A run that was killed just after it stopped must not go on when resumed.
         trainer.should_stop = self.wait_count >= self.patience
 
 
+class StopAfter(Callback):
+    """Ends training after an epoch, without shortening the learning rate's schedule."""
+
+    def __init__(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        trainer.should_stop |= trainer.current_epoch + 1 >= self.epoch
+
+
 class Bar(Callback):
+    """A progress bar for each epoch."""
+
     bar: Any = None
 
     def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,8 +19,10 @@ Minibatch = tuple[list[Tensor], Tensor]  # the network's inputs, and the targets
 
 @dataclass(frozen=True)
 class EncodedSplit:
+    """A split's texts as ids, with their targets."""
+
     tokens: Tokens
-    targets: NDArray[np.int64]
+    targets: NDArray[Any]
     folds: Rows | None = None  # which table of ratios each text reads
 
 
@@ -41,12 +44,15 @@ class Loader:
 
 
 class SentimentData(LightningDataModule):
+    """Batches of texts of similar length, in an order that follows from the seed."""
+
     def __init__(
         self, train: EncodedSplit, val: EncodedSplit, runner: Runner, batch_size: int, seed: int
     ) -> None:
         super().__init__()
         self.train, self.val, self.runner = train, val, runner
         self.val_batches = runner.scoring_batches(val.tokens)
+        self.val_order = np.concatenate([np.empty(0, np.int64), *self.val_batches]).argsort()
         self.batch_size, self.seed = batch_size, seed
 
     def train_dataloader(self) -> Loader:

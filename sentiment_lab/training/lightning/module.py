@@ -7,33 +7,37 @@ import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.callbacks import Timer
 from torch import Tensor, nn
-from torch.nn import functional as F
-from torchmetrics.classification import MulticlassConfusionMatrix
+from torchmetrics import CatMetric
 
 from sentiment_lab.errors import UserError
-from sentiment_lab.scoring.metrics import metrics_from_confusion
+from sentiment_lab.models.classifier import Outputs
+from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.text.vocabulary import PADDING, UNKNOWN
 from sentiment_lab.training.lightning.datamodule import Minibatch
 from sentiment_lab.training.lightning.optimizers import Optimizer
 
 
 class SentimentModule(LightningModule):
+    """Trains a network on a task's loss, and logs the task's scores at each validation."""
+
     class_weights: Tensor
 
     def __init__(
         self,
         network: nn.Module,
+        task: Classification,
         optimizer: Optimizer,
         class_weights: Tensor,
         word_dropout: float,
         seed: int,
     ) -> None:
         super().__init__()
-        self.network, self.optimizer = network, optimizer
+        self.network, self.task, self.optimizer = network, task, optimizer
         self.word_dropout, self.seed = word_dropout, seed
         self.register_buffer("class_weights", class_weights)
-        self.confusion = MulticlassConfusionMatrix(
-            len(class_weights), validate_args=False, sync_on_compute=False
+        # Every process validates on all rows, so there is nothing to gather from the others.
+        self.val_logits, self.val_targets = (
+            CatMetric("disable", sync_on_compute=False) for _ in range(2)
         )
         # Plain lists: a call to `self.log` in every step would double a small model's step time.
         self.losses: dict[str, list[tuple[Tensor, int]]] = {"train": [], "val": []}
@@ -91,32 +95,43 @@ class SentimentModule(LightningModule):
         self.losses["train"].clear()
 
     def training_step(self, batch: Minibatch) -> Tensor:
-        (ids, lengths, *ratios), labels = batch
+        (ids, lengths, *ratios), targets = batch
         if self.word_dropout:
             dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
             ids = ids.masked_fill(dropped & (ids != PADDING), UNKNOWN)
             ratios = [part * ~dropped[..., None] for part in ratios]
         logits = self.network(ids, lengths, *ratios)
-        losses = F.cross_entropy(logits, labels, self.class_weights, reduction="none")
-        self.losses["train"].append((losses.detach().sum(), len(labels)))
+        losses = self.task.losses(logits, targets, self.class_weights)
+        self.losses["train"].append((losses.detach().sum(), len(targets)))
         return losses.mean()
 
     def on_validation_epoch_start(self) -> None:
-        self.confusion.reset()
+        self.val_logits.reset()
+        self.val_targets.reset()
         self.losses["val"].clear()
 
     def validation_step(self, batch: Minibatch) -> None:
-        inputs, labels = batch
+        inputs, targets = batch
         logits = self.network(*inputs)
-        self.losses["val"].append((F.cross_entropy(logits, labels, reduction="sum"), len(labels)))
-        self.confusion.update(logits.argmax(dim=1), labels)
+        self.losses["val"].append((self.task.losses(logits, targets).sum(), len(targets)))
+        self.val_logits.update(logits.float())
+        self.val_targets.update(targets if targets.ndim == 1 else targets.argmax(dim=1))
 
     def on_validation_epoch_end(self) -> None:
         if self.trainer.sanity_checking:
             return
         scores = {f"{split}_loss": self._mean_loss(split) for split in self.losses}
-        metrics = metrics_from_confusion(self.confusion.compute().numpy(force=True))
-        self.log_dict(scores | {f"val_{name}": float(value) for name, value in metrics.items()})
+        logits = self.val_logits.compute().numpy(force=True)
+        targets = self.val_targets.compute().long().numpy(force=True)
+        order = getattr(vars(self.trainer)["datamodule"], "val_order", ())
+        if len(order) == len(logits):  # as in the split, so that the folds are the record's
+            logits, targets = logits[order], targets[order]
+        metrics = self.task.rank(Outputs(logits, np.ones(len(logits), bool)), targets)
+        self.log_dict(scores | {f"val_{name}": value for name, value in metrics.items()})
+
+    def on_train_epoch_end(self) -> None:
+        if self.losses["train"]:
+            self._mean_loss("train")  # notices a NaN even where there is no validation
 
     def _mean_loss(self, split: str) -> float:
         sums, rows = zip(*self.losses[split], strict=True)

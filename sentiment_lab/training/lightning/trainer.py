@@ -6,8 +6,10 @@ import signal
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.callbacks import ModelCheckpoint
@@ -21,6 +23,7 @@ from sentiment_lab.training.lightning.callbacks import (
     AtomicCheckpoints,
     Bar,
     Epochs,
+    StopAfter,
     StopEarly,
     best_epoch,
 )
@@ -30,50 +33,82 @@ from sentiment_lab.training.lightning.module import SentimentModule
 _LIBRARIES = ("pytorch_lightning", "lightning_fabric")
 
 
-def fit(
+def run_trainer(
     trainer: partial[Trainer],
     module: SentimentModule,
     data: SentimentData,
     patience: int | None,
     context: Context,
 ) -> None:
-    """Leaves the best epoch's weights in the module."""
-    checkpoint, options = context.folder / CHECKPOINT_FILE, trainer.keywords
-    callbacks: list[Callback] = [Epochs(context)]
+    """Leaves the best epoch's weights in the module; without validation rows, the last one's."""
+    with ExitStack() as stack:
+        # Spawned processes report through files, so there is a folder in any case.
+        folder = context.folder or Path(stack.enter_context(TemporaryDirectory()))
+        if len(data.val.tokens):
+            _fit_and_choose(trainer, module, data, patience, context, folder)
+        else:
+            callbacks: list[Callback] = [Bar()]
+            callbacks += [StopAfter(context.last_epoch)] if context.last_epoch else []
+            unvalidated = partial(trainer, limit_val_batches=0, enable_checkpointing=False)
+            with context.stage("fit"):
+                _fit(unvalidated, module, data, callbacks, folder)
+
+
+def _fit_and_choose(
+    trainer: partial[Trainer],
+    module: SentimentModule,
+    data: SentimentData,
+    patience: int | None,
+    context: Context,
+    folder: Path,
+) -> None:
+    checkpoint, options, metric = folder / CHECKPOINT_FILE, trainer.keywords, module.task.metric
+    callbacks: list[Callback] = [Epochs(context, metric, folder)]
     if options.get("enable_progress_bar", True):
         callbacks.append(Bar())
     if patience:
-        callbacks.append(StopEarly(f"val_{context.metric}", mode="max", patience=patience))
-    if options.get("enable_checkpointing", True):
+        callbacks.append(StopEarly(f"val_{metric}", mode="max", patience=patience))
+    if context.folder is None:
+        trainer = partial(trainer, enable_checkpointing=False)
+    elif options.get("enable_checkpointing", True):
         callbacks.append(
             ModelCheckpoint(
-                context.folder,
-                checkpoint.stem,
-                enable_version_counter=False,
-                save_on_train_epoch_end=True,
+                folder, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True
             )
         )
-    with _tamed():
-        built = build_trainer(trainer, callbacks, default_root_dir=context.folder)
-        try:
-            built.fit(module, data, ckpt_path=checkpoint if checkpoint.exists() else None)
-        except ProcessRaisedException as error:
-            raise _as_raised(error) from error
-    if not (context.folder / HISTORY_FILE).exists():
+    _fit(trainer, module, data, callbacks, folder, checkpoint if checkpoint.exists() else None)
+    if not (folder / HISTORY_FILE).exists():
         raise UserError(
             "Training ended before any validation, so no epoch can be chosen. "
             "Raise trainer.max_epochs, or the trainer.* limit that ended it."
         )
-    epochs = read_history(context.folder)
+    epochs = read_history(folder)
     context.notes["epochs"] = int(epochs[-1]["epoch"])
-    context.notes["best_epoch"] = int(best_epoch(epochs, context.metric)["epoch"])
+    context.notes["best_epoch"] = int(best_epoch(epochs, metric)["epoch"])
     # From the history, so that a resumed run counts its earlier epochs too.
     context.seconds["fit"] = sum(epoch["seconds"] for epoch in epochs)
+
+
+def _fit(
+    trainer: partial[Trainer],
+    module: SentimentModule,
+    data: SentimentData,
+    callbacks: list[Callback],
+    folder: Path,
+    checkpoint: Path | None = None,
+) -> None:
+    with _tamed():
+        built = build_trainer(trainer, callbacks, default_root_dir=folder)
+        try:
+            built.fit(module, data, ckpt_path=checkpoint)
+        except ProcessRaisedException as error:
+            raise _as_raised(error) from error
 
 
 def build_trainer(
     trainer: partial[Trainer], callbacks: Sequence[Callback] = (), **ours: object
 ) -> Trainer:
+    """A quiet Trainer on one machine, with our callbacks before the user's."""
     options = trainer.keywords
     strategy = str(options.get("strategy", "auto"))
     if options.get("num_nodes", 1) != 1 or not (strategy == "auto" or strategy.startswith("ddp")):

@@ -1,0 +1,183 @@
+"""The core: a learner and a corpus go in, and a calibrated model comes out."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sentiment_lab.cache import in_memory
+from sentiment_lab.data.corpus import Corpus, Split
+from sentiment_lab.errors import UserError
+from sentiment_lab.inference.model import Model
+from sentiment_lab.models.classifier import Classifier, Outputs
+from sentiment_lab.scoring.predictions import Predictions, pooled
+from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.terminal import progress
+from sentiment_lab.training.learner import Context, Deadline, Learner, TrainingData
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model, and answers for rows that had no part in making them."""
+
+    model: Model
+    val: Predictions
+    test: Predictions | None = None  # only if the model cannot be asked, having seen those rows
+
+
+def fit(
+    learner: Learner, corpus: Corpus, task: Classification, context: Context | None = None
+) -> Fit:
+    """Learn from the training rows and calibrate on validation, in memory. Test stays unseen.
+
+    A corpus in folds is cross-validated instead, and its model learns from all its rows.
+    """
+    context = context or Context()
+    if corpus.folds is not None:
+        return _CrossValidation(learner, corpus, task, context).scored()
+    val = corpus.val
+    classifier = _learn(learner, TrainingData(task, corpus.train, val, corpus.unlabelled), context)
+    with context.stage("score"):
+        outputs = _outputs(classifier, val, context)
+        model = Model(classifier, task, task.calibrate(outputs, val.targets), corpus.schema)
+        return Fit(model, task.answer(val.ids, val.targets, task.cross_fit(outputs, val.targets)))
+
+
+def refit(learner: Learner, corpus: Corpus, model: Model, earlier: Context) -> Model:
+    """Fit again on all labelled rows, with the calibration and the choices of the held-out fit."""
+    notes = {"chosen": dict(earlier.notes.get("chosen", {}))}
+    context = Context(earlier.seed, quiet=True, notes=notes)
+    context.last_epoch = earlier.notes.get("best_epoch")
+    rows = corpus.labelled()
+    data = TrainingData(model.task, rows, rows.none(), corpus.unlabelled)
+    return replace(model, classifier=_learn(learner, data, context), folder=None)
+
+
+def fit_on_all(learner: Learner, corpus: Corpus, task: Classification, context: Context) -> Model:
+    """A calibrated model that has learned from every row, by the fewest fits that give one."""
+    if corpus.folds is not None:
+        return _CrossValidation(learner, corpus, task, context).model()
+    return refit(learner, corpus, fit(learner, corpus, task, context).model, context)
+
+
+class _CrossValidation:
+    """Nested cross-validation, for rows that are too few to set any aside.
+
+    A model is calibrated on the answers of models that each lack one more fold than it does. So
+    the models without one fold calibrate the one that ships, and are in turn calibrated by those
+    without two, whose answers are the validation.
+    """
+
+    def __init__(
+        self, learner: Learner, corpus: Corpus, task: Classification, context: Context
+    ) -> None:
+        assert corpus.folds is not None
+        self.learner, self.corpus, self.task, self.context = learner, corpus, task, context
+        self.rows, self.folds = corpus.train, corpus.folds
+        self.numbers: list[int] = np.unique(self.folds).tolist()
+        self.outputs: dict[frozenset[int], Outputs] = {}  # by the folds that the model lacks
+
+    def model(self, depth: int = 1) -> Model:
+        """Fits on all rows, and then without each set of up to `depth` folds."""
+        lacking = [set(each) for n in range(depth) for each in combinations(self.numbers, n + 1)]
+        self.context.deadline, whole = self._share(len(lacking) + 1), self.context.deadline
+        data = TrainingData(self.task, self.rows, self.rows.none(), self.corpus.unlabelled)
+        classifier = _learn(self.learner, data, self.context)
+        self.context.deadline = whole
+        with in_memory():  # no fold's tokens or vectors will be asked for again
+            for done, left_out in enumerate(progress(lacking, desc="Folds", unit="fit")):
+                self.outputs[frozenset(left_out)] = self._without(left_out, len(lacking) - done)
+        calibration = self.task.calibrate(self._held_out(), self.rows.targets, proxies=True)
+        return Model(classifier, self.task, calibration, self.corpus.schema)
+
+    def scored(self) -> Fit:
+        """The model, with each fold's validation and test answers."""
+        model, val, test = self.model(depth=2), list[Predictions](), list[Predictions]()
+        for fold in self.numbers:
+            own = self.folds == fold
+            inner, outer = self.rows.take(np.flatnonzero(~own)), self.rows.take(np.flatnonzero(own))
+            task, outputs = self._task(inner), self._held_out(fold).take(~own)
+            calibration = task.calibrate(outputs, inner.targets, proxies=True)
+            inner_logits = task.cross_fit(outputs, inner.targets, proxies=True)
+            outer_logits = task.calibrated(self._held_out().take(own), calibration)
+            for answers, rows, logits in ((val, inner, inner_logits), (test, outer, outer_logits)):
+                answer = task.answer(rows.ids, rows.targets, logits)
+                answers.append(replace(answer, folds=np.full(len(rows), fold)))
+        tested = pooled(test)
+        return Fit(model, pooled(val), tested.take(np.argsort(tested.ids)))
+
+    def _held_out(self, *lacking: int) -> Outputs:
+        """Each row's outputs from the model that lacks its fold, and those named."""
+        outputs = self._nothing()
+        for fold in self.numbers:
+            own, found = self.folds == fold, self.outputs[frozenset({fold, *lacking})]
+            outputs.logits[own], outputs.known[own] = found.logits[own], found.known[own]
+        return outputs
+
+    def _without(self, left_out: set[int], fits_to_come: int) -> Outputs:
+        """The outputs for some folds of a model that learned from the others."""
+        asked, outputs = np.isin(self.folds, list(left_out)), self._nothing()
+        train = self.rows.take(np.flatnonzero(~asked))
+        present = np.flatnonzero(self.task.counts(train.targets))
+        if len(present) < 2:
+            return outputs  # nothing can be learned, so the answer is the classes' shares
+        train = replace(train, targets=_among(train.targets, present))
+        labels = tuple(self.task.labels[label] for label in present)
+        task = Classification.of(labels, train.targets, self.task.metric)
+        context = Context(self.context.seed, quiet=True, deadline=self._share(fits_to_come))
+        context.seconds = self.context.seconds
+        data = TrainingData(task, train, train.none(), self.corpus.unlabelled)
+        classifier = _learn(self.learner, data, context)
+        found = _outputs(classifier, self.rows.take(np.flatnonzero(asked)), self.context)
+        outputs.logits[asked] = found.logits.min(axis=1, keepdims=True)  # for a class it lacks
+        outputs.logits[np.ix_(asked, present)], outputs.known[asked] = found.logits, found.known
+        return outputs
+
+    def _task(self, train: Split) -> Classification:
+        task = self.task
+        return Classification.of(task.labels, train.targets, task.metric, task.threshold)
+
+    def _nothing(self) -> Outputs:
+        shape = len(self.rows), len(self.task.labels)
+        return Outputs(np.zeros(shape, np.float32), np.zeros(len(self.rows), bool))
+
+    def _share(self, fits: int) -> Deadline | None:
+        """The next fit's part of the time that is left."""
+        if (deadline := self.context.deadline) is None:
+            return None
+        now = time.monotonic()
+        return Deadline(now + (deadline.at - now) / fits, 2 * len(self.rows) // len(self.numbers))
+
+
+def _among(targets: NDArray[np.int64], classes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The same targets for a task that has only these classes."""
+    return classes.searchsorted(targets) if targets.ndim == 1 else targets[:, classes]
+
+
+def _learn(learner: Learner, data: TrainingData, context: Context) -> Classifier:
+    with _own_random_state():
+        return learner.fit(data, context)
+
+
+@contextmanager
+def _own_random_state() -> Iterator[None]:
+    """A network's learner seeds torch, which must not show in the caller's random numbers."""
+    if torch := sys.modules.get("torch"):
+        with torch.random.fork_rng(devices=[]):
+            yield
+    else:
+        yield
+
+
+def _outputs(classifier: Classifier, rows: Split, context: Context) -> Outputs:
+    started = time.perf_counter()
+    outputs = classifier.outputs(rows.texts)
+    context.texts_per_second = len(rows) / (time.perf_counter() - started)
+    if not np.isfinite(outputs.logits).all():
+        raise UserError("The model's outputs are NaN or infinite. Check its settings.")
+    return outputs
