@@ -1,13 +1,18 @@
+import tracemalloc
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentiment_lab.data.corpus import Split
+from sentiment_lab.models.naive_bayes import NaiveBayes
+from sentiment_lab.models.nbsvm import NBSVM
 from sentiment_lab.models.ratios import Ratios
 from sentiment_lab.text.batching import Batcher
+from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import Vocabulary
 from sentiment_lab.training.learners.ratios import with_ratios
@@ -65,3 +70,36 @@ def test_the_next_job_reuses_the_ratios_only_of_the_same_rows():
         {"min_count": 2},
     ):
         assert count() is not count(**other)
+
+
+def telling(classes, each):
+    """Texts of a word that tells the class and a word of their own, with labels and folds."""
+    rows = np.arange(classes * each)
+    words = Tokens.collect([f"class{row % classes}", f"row{row}"] for row in rows)
+    return Vocabulary.of(words).encode(words), rows % classes, rows // classes + 1
+
+
+@pytest.mark.parametrize(("classes", "columns"), [(10, 10), (11, 10), (1000, 32)])
+def test_few_columns_tell_many_classes_apart_and_give_no_label_away(classes, columns):
+    tokens, labels, folds = telling(classes, 3)
+    ids, _ = Batcher(2, "start").pad(tokens, np.arange(len(labels)))
+    ratios = Ratios.of(tokens, labels, folds, 1, 1)
+    assert ratios.width == columns and ratios.tables.flags.c_contiguous
+    training, new = ratios(ids, folds), ratios(ids)
+    nearest = (training[:, 0] @ new[:classes, 0].T).argmax(axis=1)
+    np.testing.assert_array_equal(nearest, labels)
+    assert not training[:, 1].any() and new[:, 1].any(axis=1).all()
+    assert not Ratios.of(tokens, labels, folds, 1, 2)(ids)[:, 1].any()
+
+
+@pytest.mark.parametrize("model", [NaiveBayes(1, 1.0), NBSVM(1, 1.0, 1.0)], ids=["nb", "nbsvm"])
+def test_a_linear_model_of_many_classes_needs_little_more_memory_than_its_weights(model):
+    tokens, labels, _ = telling(200, 10)
+    present = Ngrams.of(tokens, 1, 1).presence(tokens)
+    model.solve(present, labels % 2, np.ones(2))  # its imports
+    tracemalloc.start()
+    weights, _ = model.solve(present, labels, np.ones(200))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * weights.size * 4
+    np.testing.assert_array_equal(weights[tokens.ids[::2]].argmax(axis=1), labels)
