@@ -61,6 +61,7 @@ class Collector:
         self._places: list[Places] = []
         self._titles: list[Places] = []
         self._sets: dict[tuple[str, ...], int] = defaultdict(count().__next__)  # of labels
+        self._spellings: set[str] = set()
         self._codes: list[Ints] = []  # each row's set
         self._groups: list[Ints] = []
         self._left_out: dict[str, list[Ints]] = defaultdict(list)
@@ -85,10 +86,9 @@ class Collector:
             texts = ["" if labels[c] == () and is_missing(text) else text for text, c in rows]
         codes = {cell: self._sets[found or ()] for cell, found in labels.items()}
         self._codes.append(np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells)))
-        if len(self._sets) > 20 * limits.MAX_CLASSES:
-            singles = sum(len(found) == 1 for found in self._sets)
-            if singles > 20 * limits.MAX_CLASSES:
-                raise self._not_classes(roles, singles)
+        self._spellings.update(*filter(None, labels.values()))
+        if len(self._spellings) > 20 * limits.MAX_CLASSES:
+            raise self._not_classes(roles, len(self._spellings))
         self._groups.append(_groups(batch, roles.group, ids))
         self._places.append(batch.places)
         self._titles += filter(None, [batch.titles])

@@ -91,7 +91,7 @@ def find_separator(labels: Collection[str]) -> tuple[str, str] | None:
 
 def order_classes(classes: Sequence[str], positive: str) -> tuple[str, ...]:
     """From negative to positive where the names tell, else by number or alphabet."""
-    ordered = sorted(classes, key=lambda name: (polarity(name) or 0, _natural(name)))
+    ordered = sorted(classes, key=lambda name: (polarity(name) or 0, _natural(name), name))
     if positive:
         chosen = [name for name in ordered if label_key(name) == label_key(positive)]
         if not chosen:

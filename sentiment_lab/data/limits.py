@@ -7,7 +7,8 @@ from sentiment_lab.errors import UserError
 MAX_TEXT = 1_000_000  # characters
 MAX_ROW = 8 * MAX_TEXT  # bytes of one line or quoted cell, with room for any script
 MAX_CLASSES = 1_000
-MAX_COLUMNS = 2_000  # different keys in JSON rows
+MAX_KEYS = 2_000  # different ones in the rows of a JSON file
+MAX_COLUMNS = 20_000  # of delimited text; a spreadsheet has fewer
 MIN_UNPACKED = 256 * 2**20  # bytes that any compressed file may unpack to
 MAX_RATIO = 100  # real text unpacks to between 3 and 10 times its size
 

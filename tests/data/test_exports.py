@@ -344,6 +344,11 @@ def test_a_timestamp_is_no_text(read, time):
     assert rows_of(read(as_csv(rows, None))) == cycled("0", "4")
 
 
+def test_a_measurement_beside_the_label_is_passed_over(read):
+    rows = [(*row, n / 41) for n, row in enumerate(ROWS)]
+    assert rows_of(read(as_csv(rows, ("review", "sentiment", "sentiment_polarity")))) == ROWS
+
+
 def test_a_reply_is_not_the_review(read):
     rows = [
         (text, n % 5 + 1, n % 3, f"Thank you very much for writing to us, guest number {n}")

@@ -1,5 +1,6 @@
 """An audit in words: the short form that every run prints, and the full one."""
 
+import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -186,8 +187,8 @@ def _places(found: dict[str, Any], most: int | None = None) -> str:
     """`reviews.csv:4, 17, 20`: a file is named once for a run of its lines."""
     shown, previous = [], None
     for place in found["places"][:most]:
-        file, _, line = place.rpartition(":")
-        shown.append(line if file and file == previous else place)
+        file = re.sub(r"(?<=[:#])\d+( \(line.*)?$", "", place)
+        shown.append(place.removeprefix(file) if previous == file != place else place)
         previous = file
     return ", ".join(shown) + (", ..." if found["rows"] > len(shown) else "")
 

@@ -161,7 +161,9 @@ class Columns:
 
     def _label_candidates(self, free: list[str]) -> list[str]:
         if called := [name for name in free if names.is_label_name(name)]:
-            return [name for name in called if self.filled(name)] or called
+            filled = [name for name in called if self.filled(name)]
+            # `sentiment_polarity` may be a measurement.
+            return [name for name in filled if not self._is_measurement(name)] or filled or called
         filled = [name for name in free if self.filled(name)]
         possible = [name for name in filled if self._may_be_label(name)]
         likely = [name for name in filled if names.may_be_label_name(name)]
@@ -205,6 +207,10 @@ class Columns:
     def _is_flag(self, name: str) -> bool:
         cells = self.filled(name)
         return sum(cell.casefold() in FLAGS for cell in cells) > 0.9 * len(cells)
+
+    def _is_measurement(self, name: str) -> bool:
+        numbers = [names.as_number(cell) for cell in set(self.filled(name))]
+        return sum(number is not None and not number.is_integer() for number in numbers) > 10
 
     def _is_time(self, name: str) -> bool:
         cells = list(filter(None, self.cells[name]))[:50]

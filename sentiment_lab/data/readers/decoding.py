@@ -7,6 +7,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -84,20 +85,31 @@ def count_lines(block: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
+def unpacked_size(path: Path, limit: int) -> int:
+    """The bytes that a file holds, compressed or not, counted no further than just past `limit`."""
+    if path.suffix.lower() not in _OPENERS:
+        return path.stat().st_size
+    with _opened(path) as file:
+        return file.seek(limit + 1)
+
+
 def _read_chunks(path: Path, options: Options) -> Iterator[bytes]:
     check_encoding(options)
+    if path.suffix.lower() in _OPENERS:
+        limits.check_unpacked(path, unpacked_size(path, limits.unpacked_limit(path)))
+    with _opened(path) as file:
+        texts = decode(iter(partial(file.read, BLOCK), b""), path, options)
+        yield from _with_newlines(text.encode(errors="replace") for text in texts if text)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     opener = _OPENERS.get(path.suffix.lower())
     try:
-        if opener:
-            with opener(path) as packed:
-                limits.check_unpacked(path, packed.seek(limits.unpacked_limit(path) + 1))
         with opener(path) if opener else path.open("rb") as file:
-            texts = decode(iter(partial(file.read, BLOCK), b""), path, options)
-            yield from _with_newlines(text.encode(errors="replace") for text in texts if text)
+            yield file
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
-        raise UserError(
-            f"{path} cannot be read: {error}. Check that it is complete and its suffix is right."
-        ) from error
+        raise limits.damaged(path, "a compressed file", error) from error
 
 
 def _with_newlines(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sentiment_lab.data import limits
 from sentiment_lab.data.readers.batch import Batch, Places, transpose
 from sentiment_lab.data.readers.decoding import count_lines, inner_name, read_blocks
 from sentiment_lab.data.readers.dialect import Dialect, find_dialect
@@ -18,6 +19,7 @@ from sentiment_lab.data.readers.guard import unguarded
 from sentiment_lab.data.readers.lines import is_fasttext, read_fasttext
 from sentiment_lab.data.readers.options import Options
 from sentiment_lab.data.readers.quoting import mend_quotes
+from sentiment_lab.errors import UserError
 
 # A block's batch, with sheet rows counted from 0, and how many rows it takes, blank ones too.
 Parsed = tuple[Batch, int]
@@ -38,6 +40,11 @@ def read_delimited(path: Path, options: Options, source: str) -> Iterator[Batch]
         yield from read_fasttext(start, chain([start.encode()], blocks), options, source)
         return
     dialect = find_dialect(start, inner_name(path).suffix.lower(), options)
+    if len(dialect.names) > limits.MAX_COLUMNS:
+        raise UserError(
+            f"{path} has more than {limits.MAX_COLUMNS:,} columns. "
+            f"Save only those that are needed, or check {options.flag('delimiter')}."
+        )
     titles: Places | None = Places(f"{source}:", [line + title for title in dialect.titles])
     blocks = chain([start.split("\n", dialect.skip)[-1].encode()], blocks)
     row = 1 + dialect.skip_rows  # a spreadsheet does not show the hint

@@ -92,7 +92,7 @@ def _try(start: str, delimiter: str, options: Options) -> tuple[tuple[bool, bool
     if quoted:
         start = Mender(delimiter).mend(start)[0]
     records = list(islice(dialect.records(start), SAMPLE_ROWS))
-    rows = [cells for _, cells in records]
+    rows = [cells[: limits.MAX_COLUMNS + 1] for _, cells in records]  # enough to refuse it
     at = find_header(rows, options)
     header = [] if at is None else rows[at]
     top = first_row(rows, at)
@@ -105,9 +105,7 @@ def _try(start: str, delimiter: str, options: Options) -> tuple[tuple[bool, bool
         names=tuple(column_names(list(map(unguarded, header)) if guarded else header, width)),
         skip=records[top - 1][0] + 1 + "".join(rows[top - 1]).count("\n") if top else 0,
         skip_rows=top,
-        titles=tuple(
-            line for line, row in records[:top] if "".join(row).strip() and row is not header
-        ),
+        titles=tuple(records[n][0] for n in range(top) if n != at and "".join(rows[n]).strip()),
     )
     dialect = replace(dialect, free=_free_column(dialect, body))
     split = [row for row in body if len(row) > 1]

@@ -48,8 +48,8 @@ def first_row(rows: Rows, header: int | None) -> int:
     width = sum(bool(cell.strip()) for cell in rows[header])
     full = [at for at, row in enumerate(rows) if sum(bool(c.strip()) for c in row) > width / 2]
     body = [rows[at] for at in full if at != header]
-    columns = [Counter(_other_cells([rows[header], *body], 0, n)) for n in range(len(rows[header]))]
-    labels = {n: cells for n, cells in enumerate(columns) if looks_like_labels([*cells.elements()])}
+    columns = _other_cells([rows[header], *body], 0)
+    labels = {n: Counter(cells) for n, cells in enumerate(columns) if looks_like_labels(cells)}
 
     def is_data(row: Sequence[str]) -> bool:
         cells = [cell.strip().casefold() for cell in row]
@@ -102,9 +102,8 @@ def _known_names(row: Sequence[str], options: Options) -> int:
 def _names_a_column(rows: Rows, at: int, options: Options) -> bool:
     """Whether a cell is just a column's name, even if its neighbour is named like a label."""
     return not _has_number(rows[at]) and any(
-        _known_names([cell], options)
-        and cell.strip().casefold() not in _other_cells(rows, at, column)
-        for column, cell in enumerate(rows[at])
+        _known_names([cell], options) and cell.strip().casefold() not in others
+        for cell, others in zip(rows[at], _other_cells(rows, at), strict=True)
     )
 
 
@@ -116,18 +115,18 @@ def _has_number(row: Sequence[str]) -> bool:
     return any(_numbers(row))
 
 
-def _other_cells(rows: Rows, at: int, column: int) -> list[str]:
-    """A column without one row and its copies: joined files repeat their header."""
-    cells = (row[column] for row in rows if column < len(row) and row != rows[at])
-    return [cell.strip().casefold() for cell in cells if cell.strip()]
+def _other_cells(rows: Rows, at: int) -> list[list[str]]:
+    """Each column of one row, without that row and its copies: joined files repeat their header."""
+    others = [row for row in rows if row != rows[at]]
+    columns = ((row[n] for row in others if n < len(row)) for n in range(len(rows[at])))
+    return [[cell.strip().casefold() for cell in cells if cell.strip()] for cells in columns]
 
 
 def _holds_label(rows: Rows, at: int) -> bool:
-    for column, cell in enumerate(rows[at]):
-        others = _other_cells(rows, at, column)
-        if cell.strip().casefold() in others and looks_like_labels(others):
-            return True
-    return False
+    return any(
+        cell.strip().casefold() in others and looks_like_labels(others)
+        for cell, others in zip(rows[at], _other_cells(rows, at), strict=True)
+    )
 
 
 def _differs_from_other_rows(rows: Rows, at: int) -> bool:
@@ -139,8 +138,7 @@ def _differs_from_other_rows(rows: Rows, at: int) -> bool:
         return False
     if any(map(_reads_like_a_review, cells)):
         return False  # a first row whose label is rare or mistyped
-    for column, cell in enumerate(cells):
-        others = _other_cells(rows[at:], 0, column)
+    for cell, others in zip(cells, _other_cells(rows[at:], 0), strict=True):
         if cell and others and names.polarity(cell) is None:
             numbers = sum(names.as_number(value) is not None for value in others)
             if numbers > 0.9 * len(others) or looks_like_labels(others):

@@ -22,15 +22,16 @@ def read_json(path: Path, options: Options, source: str) -> Iterator[Batch]:
     """One value per line or one in all, whichever the file holds: its suffix often misleads."""
     blocks = map(bytes.decode, read_blocks(path, options, json=True))
     start = "".join(islice(blocks, 2))
+    seen = set[str]()
     if not _one_value_per_line(start):
         records = _records(_parse("".join(chain([start], blocks)), path, 1), path)
-        yield _batch(records, Places(f"{source}#", range(1, len(records) + 1)))
+        yield _batch(records, Places(f"{source}#", range(1, len(records) + 1)), seen)
         return
     for places, lines in numbered_lines(read_blocks(path, options), source):
         first = int(places.rows[0])
         filled = {first + at: line for at, line in enumerate(lines) if line.strip()}
         records = [_parse(line, path, number) for number, line in filled.items()]
-        yield _batch(records, Places(places.prefix, np.array(list(filled))))
+        yield _batch(records, Places(places.prefix, np.array(list(filled))), seen)
 
 
 def _one_value_per_line(start: str) -> bool:
@@ -87,12 +88,14 @@ def _records(value: Any, path: Path) -> list[Any]:
     return list(value.values())
 
 
-def _batch(records: list[Any], places: Places) -> Batch:
+def _batch(records: list[Any], places: Places, seen: set[str]) -> Batch:
+    """Records as a batch. `seen` holds the keys of the file so far, and gains theirs."""
     rows = [record if isinstance(record, dict) else _as_object(record) for record in records]
     keys = dict.fromkeys(chain.from_iterable(rows))
-    if len(keys) > limits.MAX_COLUMNS:
+    seen.update(keys)
+    if len(seen) > limits.MAX_KEYS:
         raise UserError(
-            f"The rows from {places[0]} on have more than {limits.MAX_COLUMNS:,} different keys. "
+            f"The rows up to {places[-1]} have more than {limits.MAX_KEYS:,} different keys. "
             'Save the file as one object per review, such as {"text": ..., "label": ...}.'
         )
     return Batch({as_text(key): [row.get(key) for row in rows] for key in keys}, places)

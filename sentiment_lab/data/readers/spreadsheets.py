@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from sentiment_lab.data.readers.batch import Batch, Places, transpose
 from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.data.readers.header import SAMPLE_ROWS, column_names, find_header, first_row
 from sentiment_lab.data.readers.options import Options
+from sentiment_lab.data.readers.workbook_size import unpacked_sizes
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.importing import import_extra
 from sentiment_lab.terminal import say
@@ -23,7 +25,8 @@ def read_spreadsheet(path: Path, options: Options, source: str) -> Iterator[Batc
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
-                limits.check_unpacked(path, sum(part.file_size for part in archive.infolist()))
+                for size in unpacked_sizes(archive):
+                    limits.check_unpacked(path, size)
         with path.open("rb") as file, calamine.load_workbook(file) as book:
             if options.sheet and options.sheet not in book.sheet_names:
                 raise UserError(
@@ -35,7 +38,7 @@ def read_spreadsheet(path: Path, options: Options, source: str) -> Iterator[Batc
                 for name in book.sheet_names
             }
             tables = {name: sheet.to_python() for name, sheet in sheets.items()}
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise limits.damaged(path, "a spreadsheet", error) from error
     name = options.sheet or _data_sheet(tables, path, options)
     if not (table := tables[name]):
