@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.data.wording import MIN_LETTERS, bare, openings, stems
+from sentiment_lab.data.wording import MIN_LETTERS, bare, bare_and_stems, openings
 
 Ints = NDArray[np.int64]
 Item = TypeVar("Item")
@@ -24,6 +24,7 @@ _MAX_SHARE = 0.1
 
 _TRACED_LETTERS = 256  # how far into a stored text a cut can be recognised
 _STEP = 8  # letters to a trace
+_STEM = b"stem"  # sets the hash of a stem apart from that of a bare text with the same letters
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _TEXTS_AT_ONCE = 4096
 
@@ -35,14 +36,14 @@ def copy_keys(texts: Sequence[str]) -> Ints:
     firsts = first_equal(keys)
     rows = np.flatnonzero(np.bincount(firsts)[firsts] > 1)
     alike = [texts[row] for row in rows.tolist()]
-    wholes = _in_blocks(_bare_hashes, alike)
+    wholes = _in_blocks(lambda block: _hashes(bare(block)), alike)
     distinct, members = np.unique(first_equal(wholes), return_inverse=True)
-    their_stems = stems([alike[row] for row in distinct.tolist()])
-    roots = _roots(their_stems, len(texts) - len(alike) + len(distinct))
+    _, stems = bare_and_stems([alike[row] for row in distinct.tolist()])
+    roots = _roots(stems, len(texts) - len(alike) + len(distinct))
     root_keys: dict[bytes, int] = {}
     tied = [
         root_keys.setdefault(roots[stem], key) if stem in roots else key
-        for stem, key in zip(their_stems, wholes[distinct].tolist(), strict=True)
+        for stem, key in zip(stems, wholes[distinct].tolist(), strict=True)
     ]
     keys[rows] = np.array(tied, np.int64)[members]
     return keys
@@ -53,14 +54,15 @@ def text_hashes(texts: Sequence[str]) -> Ints:
 
     The hashes are a set: those of several calls can be joined.
     """
-    wholes = _in_blocks(_bare_hashes, texts)
-    distinct = [texts[row] for row in np.unique(first_equal(wholes)).tolist()]
-    kept = list(_roots(stems(distinct), len(distinct)))
+    stems: dict[bytes, bytes] = {}
+    for block in _blocks(texts):
+        stems.update(zip(*bare_and_stems(block), strict=True))
+    roots = _roots(list(stems.values()), len(stems))
     hashes = [
-        wholes,
-        _in_blocks(_opening_hashes, distinct),
-        _in_blocks(_stem_hashes, kept),
-        _in_blocks(_traces_of_cuts, kept),
+        _hashes([form for form, stem in stems.items() if stem not in roots]),
+        _hashes(roots, _STEM),
+        _in_blocks(_opening_hashes, texts),
+        _in_blocks(_traces_of_cuts, list(roots)),
     ]
     ordered = np.sort(np.concatenate(hashes))
     return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
@@ -70,12 +72,16 @@ def has_copy_among(texts: Sequence[str], hashes: Ints) -> NDArray[np.bool_]:
     """For each text, whether it or a near-copy is among those that `text_hashes` was given."""
     if (hashes[1:] < hashes[:-1]).any():
         hashes = np.sort(hashes)
-    found = _any_between(hashes, _in_blocks(_bare_hashes, texts))
-    rows = np.flatnonzero(~found & _any_between(hashes, _in_blocks(_opening_hashes, texts)))
-    alike = [texts[row] for row in rows.tolist()]
-    for row, text, stem in zip(rows, alike, stems(alike), strict=True):
-        if stem:
-            found[row] = _continues_any(hashes, stem) or _is_cut_from_any(hashes, stem, text)
+    found = np.zeros(len(texts), bool)
+    opens_alike = _any_between(hashes, _in_blocks(_opening_hashes, texts))
+    for rows in _blocks(np.flatnonzero(opens_alike).tolist()):
+        alike = [texts[row] for row in rows]
+        forms, stems = bare_and_stems(alike)
+        same = _any_between(hashes, _hashes(forms)) | _any_between(hashes, _hashes(stems, _STEM))
+        found[rows] = [
+            is_same or _continues_any(hashes, stem) or _is_cut_from_any(hashes, stem, text)
+            for is_same, stem, text in zip(same, stems, alike, strict=True)
+        ]
     return found
 
 
@@ -132,11 +138,11 @@ def _shortest_cut(stem: bytes) -> int:
 
 
 def _continues_any(hashes: Ints, stem: bytes) -> bool:
-    """Whether a stored stem is this one, whole or cut off."""
+    """Whether a stored stem is this one, cut off."""
 
     def digests() -> Iterator[bytes]:
-        running = blake2b(stem[: _shortest_cut(stem) - 1], digest_size=8, person=b"stem")
-        for end in range(_shortest_cut(stem), len(stem) + 1):
+        running = blake2b(stem[: _shortest_cut(stem) - 1], digest_size=8, person=_STEM)
+        for end in range(_shortest_cut(stem), len(stem)):
             running.update(stem[end - 1 : end])
             yield running.digest()
 
@@ -145,7 +151,7 @@ def _continues_any(hashes: Ints, stem: bytes) -> bool:
 
 def _is_cut_from_any(hashes: Ints, stem: bytes, text: str) -> bool:
     # Past the traces, only an ellipsis tells a cut-off text from one that ends in other words.
-    if len(stem) > _TRACED_LETTERS and not text.rstrip().endswith(("…", "...")):
+    if not stem or (len(stem) > _TRACED_LETTERS and not text.rstrip().endswith(("…", "..."))):
         return False
     step, last = divmod(min(len(stem), _TRACED_LETTERS) - 1, _STEP)
     lost_bits = 4 * (_STEP - 1 - last)
@@ -154,8 +160,8 @@ def _is_cut_from_any(hashes: Ints, stem: bytes, text: str) -> bool:
 
 def _traces_of_cuts(block: Sequence[bytes]) -> Ints:
     """The traces of those places where a copy of each stem may be cut off."""
-    shortest = np.array([_shortest_cut(stem) for stem in block])[:, None]
-    lengths = np.array([len(stem) for stem in block])[:, None]
+    shortest = np.array(list(map(_shortest_cut, block)))[:, None]
+    lengths = np.array(list(map(len, block)))[:, None]
     traces = _traces(block)
     starts = np.arange(traces.shape[1]) * _STEP
     return traces[(shortest <= starts + _STEP) & (starts < lengths)]
@@ -175,12 +181,8 @@ def _opening_hashes(texts: Sequence[str]) -> Ints:
     return _running_hashes(_as_rows(openings(texts), MIN_LETTERS))[:, -1].view(np.int64)
 
 
-def _bare_hashes(texts: Sequence[str]) -> Ints:
-    return _as_ints(blake2b(form, digest_size=8).digest() for form in bare(texts))
-
-
-def _stem_hashes(block: Sequence[bytes]) -> Ints:
-    return _as_ints(blake2b(stem, digest_size=8, person=b"stem").digest() for stem in block)
+def _hashes(forms: Iterable[bytes], kind: bytes = b"") -> Ints:
+    return _as_ints([blake2b(form, digest_size=8, person=kind).digest() for form in forms])
 
 
 def _as_rows(forms: Sequence[bytes], width: int) -> NDArray[np.uint8]:
@@ -200,9 +202,11 @@ def _running_hashes(letters: NDArray[np.uint8]) -> NDArray[np.uint64]:
 
 
 def _in_blocks(work: Callable[[Sequence[Item]], Ints], items: Sequence[Item]) -> Ints:
-    starts = range(0, len(items), _TEXTS_AT_ONCE)
-    blocks = (work(items[start : start + _TEXTS_AT_ONCE]) for start in starts)
-    return np.concatenate([np.empty(0, np.int64), *blocks])
+    return np.concatenate([np.empty(0, np.int64), *map(work, _blocks(items))])
+
+
+def _blocks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + _TEXTS_AT_ONCE] for start in range(0, len(items), _TEXTS_AT_ONCE))
 
 
 def _as_ints(digests: Iterable[bytes]) -> Ints:

@@ -5,15 +5,15 @@ Runs store hashes of these forms, so a change here hides their training texts fr
 
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 
 from sentiment_lab.text.unicode import fold_case, nfkc
 
-# In bytes of UTF-8: about five English words or seven Chinese characters. Shorter texts are
+# In bytes of UTF-8: about four English words or six Chinese characters. Shorter texts are
 # alike by chance, and a number or a last word may be all that they say.
-MIN_LETTERS = 20
+MIN_LETTERS = 16
 
 _DIGITS = string.digits.encode()
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
@@ -30,12 +30,12 @@ _DOMAIN_END = re.compile(r"/(?:(?<=\.[a-z]{2}/)|(?<=\.[a-z]{3}/))")
 _ADDRESSES = [
     (sign, re.compile(pattern))
     for sign, pattern in [
-        ("www.", r"www\.[!-~]+"),
-        ("…", r" ht(?:tp?s?:?/?)?(?=…)"),  # what a cut leaves of a link
-        (" @", r"^\W{0,3}(?i:rt|mt|retweet|retweeted):?(?= @)"),
+        ("www.", r"\bwww\.\w[!-~]*"),
+        (" ht", r" ht(?:tp?s?:?/?)?(?=…|\.\.\.)"),  # what a cut leaves of a link
+        (" @", r"^[ \"“]{0,3}(?i:rt|mt|retweet|retweeted):?(?= @)"),
         ("via @", r"\bvia(?= @)"),
         ("RT", r"\bRT\b"),
-        ("转发", r"转发微博|^\W{0,3}转发\b"),
+        ("转发", r"转发微博|^\s?转发\b"),
         ("回复@", "回复(?=@)"),
         # A Chinese name needs a colon or a space after it, to be told from the text.
         ("@", r"@(?<![a-zA-Z0-9]@)(?:[\w-]{1,20}[:：]|[0-9A-Za-z_À-ԯ]+|[\w-]{1,15}(?!\S))"),
@@ -52,24 +52,23 @@ _SIGNATURE = re.compile(
     r"|(?<!\w)[来发]自[\w ]{1,20}"
     r")\W*$"
 )
+# Every kind above but the third has one of these, which are much quicker to look for.
+_SIGNATURE_MARK = re.compile(r"[-—–~^|\n自,](?<![^\s-]-)(?<![^styST],)")
 _SIGNATURE_LENGTH = 60
-_NEGATION = r"(?i:\b(?:not|no|never)\b|n['’]t\b)|[不没]"
-_OPENING_NEGATION = re.compile(rf"\W*(?:{_NEGATION})")
-_CLOSING_NEGATION = re.compile(rf"(?:{_NEGATION}) ?(?:\.|[!。！)]*)$")
+_NEGATION = r"(?i:\b(?:not|no|never)\b|n['’]t\b)"
+_OPENING_NEGATION = re.compile(rf"\W*(?:{_NEGATION}|[不没])")
+_CLOSING_NEGATION = re.compile(rf"(?:{_NEGATION} ?(?:\.|[!)]*)|[不没][。！]+)$")
+_NEGATIONS = tuple(word.encode() for word in ("not", "no", "never", "nt", "不", "没"))
 # It goes in front of a stem, or the text without its "not" would pass for a cut-off copy.
 _NEGATED = b"!"
-_RATING = re.compile(r"(?i)\d(?<!\d\d)\d?(?:\.\d)?(?= ?(?:-? ?stars?\b|/ ?(?:5|10)\b|out of|星))")
+_RATING = re.compile(r"([0-9](?<!\d\d)\d?(?:\.\d)?)(?= ?(?i:-? ?stars?\b|/ ?(?:5|10)\b|out of|星))")
 # Control characters are in no text's letters, so they can stand for the digits that must stay.
 _KEPT_DIGITS = bytes.maketrans(_DIGITS, bytes(range(1, 11)))
 
 
 def bare(texts: Sequence[str]) -> list[bytes]:
     """Each text without mentions, links, retweet marks, case, spacing and punctuation."""
-    forms = map(_plain, _without_addresses(texts))
-    return [
-        form if len(form) >= _CAPTION else _with_links(form, text)
-        for form, text in zip(forms, texts, strict=True)
-    ]
+    return _with_links(map(_plain, _without_addresses(texts)), texts)
 
 
 def openings(texts: Sequence[str]) -> list[bytes]:
@@ -84,37 +83,38 @@ def openings(texts: Sequence[str]) -> list[bytes]:
     return [own[:MIN_LETTERS] for own in letters]
 
 
-def stems(texts: Sequence[str]) -> list[bytes]:
-    """Each `bare` text without its numbers and signature either; empty if too little is left.
+def bare_and_stems(texts: Sequence[str]) -> tuple[list[bytes], list[bytes]]:
+    """Each `bare` text, and its stem: the same without numbers and signature, or empty if short.
 
     Ratings such as "2 stars" and a closing "not" are the verdict, so they tell stems apart.
     """
-    return [_unsigned_stem(text.rstrip()) for text in _without_addresses(texts)]
+    worded = _without_addresses(texts)
+    plain = list(map(_plain, worded))
+    return _with_links(plain, texts), list(map(_unsigned_stem, map(str.rstrip, worded), plain))
 
 
-def _unsigned_stem(text: str) -> bytes:
-    signature = _SIGNATURE.search(text, max(len(text) - _SIGNATURE_LENGTH, 0))
-    unsigned = _stem(text[: signature.start()].rstrip()) if signature else b""
-    if (
-        signature and unsigned and _OPENING_NEGATION.match(signature[0])
-    ):  # as in "- Not recommended"
-        return _NEGATED + _stem(text)
-    return unsigned or _stem(text)
+def _unsigned_stem(text: str, plain: bytes) -> bytes:
+    end = text[-_SIGNATURE_LENGTH:]
+    lower = end.lower()
+    may_be_signed = "sent " in lower or "posted " in lower or "outlook " in lower
+    if (may_be_signed or _SIGNATURE_MARK.search(end)) and (signature := _SIGNATURE.search(end)):
+        body = text[: -len(signature[0])].rstrip()
+        if unsigned := _stem(body, _plain(body)):
+            is_verdict = _OPENING_NEGATION.match(signature[0])  # as in "- Not recommended"
+            return _NEGATED + _stem(text, plain) if is_verdict else unsigned
+    return _stem(text, plain)
 
 
-def _stem(text: str) -> bytes:
-    plain = _plain(text)
+def _stem(text: str, plain: bytes) -> bytes:
     letters = plain.translate(None, _DIGITS)
     if len(letters) < MIN_LETTERS:
         return b""
-    if len(letters) < len(plain):
-        parts, start = [], 0
-        for rating in _RATING.finditer(text):
-            parts.append(_plain(text[start : rating.start()], _NOISE_AND_DIGITS))
-            parts.append(_plain(rating[0]).translate(_KEPT_DIGITS))
-            start = rating.end()
-        letters = b"".join(parts) + _plain(text[start:], _NOISE_AND_DIGITS)
-    is_negated = _CLOSING_NEGATION.search(text, max(len(text) - 10, 0))
+    if len(letters) < len(plain) and len(parts := _RATING.split(text)) > 1:
+        letters = b"".join(
+            _plain(part).translate(_KEPT_DIGITS) if place % 2 else _plain(part, _NOISE_AND_DIGITS)
+            for place, part in enumerate(parts)
+        )
+    is_negated = plain.endswith(_NEGATIONS) and _CLOSING_NEGATION.search(text[-12:])
     return _NEGATED + letters if is_negated else letters
 
 
@@ -134,16 +134,19 @@ def _without_links(text: str) -> str:
     return _BARE_LINK.sub(" ", text) if _DOMAIN_END.search(text) else text
 
 
-def _with_links(caption: bytes, text: str) -> bytes:
-    links = _plain("".join(_LINK.findall(text))) if "://" in text else b""
+def _with_links(forms: Iterable[bytes], texts: Sequence[str]) -> list[bytes]:
     # A text with nothing to go by, such as ":)", equals only itself.
-    return caption + links or text.encode(errors="replace")
+    return [
+        form
+        if len(form) >= _CAPTION
+        else form + _plain("".join(_LINK.findall(text))) or text.encode(errors="replace")
+        for form, text in zip(forms, texts, strict=True)
+    ]
 
 
 def _plain(text: str, noise: bytes = _ASCII_NOISE) -> bytes:
     if text.isascii():
         return text.encode().translate(_LOWER, noise)
     # Punctuation goes first: what is left of most texts is already normal.
-    return (
-        fold_case(nfkc(_OTHER_NOISE.sub("", text))).encode(errors="ignore").translate(None, noise)
-    )
+    folded = fold_case(nfkc(_OTHER_NOISE.sub("", text)))
+    return folded.encode(errors="ignore").translate(None, noise)

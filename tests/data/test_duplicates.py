@@ -101,6 +101,9 @@ def test_random_labels_with_near_copies_score_by_chance(read, language):
         ("@united thanks", "rt @delta: Thanks! via @someone"),
         ("It isn't (very) good.", "It is n't -LRB- very -RRB- good ."),
         (TEXT, f"RT @a: {TEXT} htt…"),
+        (TEXT, f"{TEXT} htt... - Jo"),
+        ("👉RT @a: Our order 17 came late", "RT @b: 👉RT @a: Our order 4 came late"),
+        (CHINESE + "不错", CHINESE + "不"),
         (f"{TEXT} ^JK", f"{TEXT} ^MB"),
         (f"{TEXT} Regards, Anna", f"{TEXT}\nJohn Smith, Leeds"),
         (f"{CHINESE}——小王", f"回复@张三:{CHINESE}发自我的手机"),
@@ -146,7 +149,15 @@ def test_near_copies(one, other):
         [f"We stayed here for three nights - {end}" for end in ("Recommended", "Not recommended")],
         [f"这家酒店的前台服务态度{end}" for end in ("好", "不好", "很差")],
         [f"{LONG} It was {end}." for end in ("good", "not good")],
-        ["Good", "Good but dear", "Good for nothing", "Hotel Rex - Awful", "Hotel Rex - Lovely"],
+        [
+            "Good",
+            "Good but dear",
+            "Good for nothing",
+            "Awww.good",
+            "Awww.bad",
+            "Hotel Rex - Awful",
+            "Hotel Rex - Lovely",
+        ],
     ],
 )
 def test_texts_that_stay_apart(texts):
@@ -197,7 +208,7 @@ def test_hashes_can_be_joined():
 def test_hashes_never_change():
     """Runs store them: other values would hide a saved model's training texts from `evaluate`."""
     texts = [TEXT, CHINESE, TEXT * 9, ":)", "RT @a: İyi, 5 stars for a straße like that - Jo"]
-    assert digest(text_hashes(texts).tolist()) == "f1ef731ff56f9fbe8ef6"
+    assert digest(text_hashes(texts).tolist()) == "3edaddd33b49393ea14b"
     assert len(text_hashes([TEXT * 1_000])) <= 26
 
 
