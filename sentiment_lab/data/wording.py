@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import regex
 
-from sentiment_lab.text.unicode import fold_case, nfkc
+from sentiment_lab.unicode import fold_case, nfkc
 
 # In bytes of UTF-8: about four English words or six Chinese characters. Shorter texts are
 # alike by chance, and a number or a last word may be all that they say.

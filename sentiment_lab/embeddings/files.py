@@ -13,7 +13,7 @@ import numpy as np
 from sentiment_lab.cache import Arrays, cached, digest_file, digest_texts
 from sentiment_lab.errors import UserError
 from sentiment_lab.terminal import progress
-from sentiment_lab.text.unicode import fold_case, nfkc
+from sentiment_lab.unicode import fold_case, nfkc
 
 Format = Literal["auto", "text", "binary", "gensim"]
 Entries = Iterator[tuple[str, Any]]  # a word, and its numbers as an array or as unparsed bytes

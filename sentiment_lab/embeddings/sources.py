@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sentiment_lab.cache import Arrays
 from sentiment_lab.embeddings.files import Format, read_vectors
 from sentiment_lab.errors import UserError
-from sentiment_lab.settings import Count, Positive
+from sentiment_lab.settings import Count, PathName, Positive
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import PADDING, RESERVED, UNKNOWN, Vocabulary
@@ -92,7 +92,7 @@ class Pretrained(Embedding):
 
     dim: Count | None = None  # None takes the file's
     scale: Positive = 0.4
-    path: str | None = None
+    path: PathName | None = None
     format: Format = "auto"
 
     def __post_init__(self) -> None:

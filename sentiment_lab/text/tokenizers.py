@@ -16,7 +16,7 @@ from sentiment_lab.importing import import_extra
 from sentiment_lab.registry import kind_of, restore
 from sentiment_lab.text.chunks import cut_at_whitespace
 from sentiment_lab.text.tokens import Tokens
-from sentiment_lab.text.unicode import fold_case, nfkc
+from sentiment_lab.unicode import fold_case, nfkc
 
 Owner = TypeVar("Owner")
 

@@ -23,7 +23,7 @@ from sentiment_lab.text.tokenizers import (
     WhitespaceTokenizer,
     WordTokenizer,
 )
-from sentiment_lab.text.unicode import nfkc
+from sentiment_lab.unicode import nfkc
 
 TRAINING = [text for text, _ in make_reviews(200)] + ["machine learning 房间很干净 café"] * 20
 PIECES = [
