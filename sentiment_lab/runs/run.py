@@ -29,8 +29,9 @@ class Run:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Those that were given, with the value that each null came to."""
-        metric = self.given.get("metric") or self.record.metric
-        return {**self.given, **self.record.training.get("chosen", {}), "metric": metric}
+        chosen = dict(self.record.training.get("chosen", {}))
+        chosen.pop("trainer.max_time", None)  # what was left of a budget, which no two runs share
+        return {**self.given, **chosen, "metric": self.given.get("metric") or self.record.metric}
 
     @property
     def seed(self) -> int:

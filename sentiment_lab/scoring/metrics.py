@@ -1,4 +1,4 @@
-"""Every reported score comes from `score`."""
+"""The definition of each metric."""
 
 from typing import Any, Literal, get_args
 
@@ -12,13 +12,6 @@ RANKING_METRICS = (*METRICS, "log_loss", "roc_auc")
 Floats = NDArray[np.float64]
 
 _CALIBRATION_BINS = 10
-
-
-def decide(probabilities: NDArray[Any], threshold: float | None = None) -> NDArray[np.int64]:
-    """The predicted class of each row; with a threshold, the second class from there up."""
-    if threshold is None:
-        return probabilities.argmax(axis=1)
-    return (probabilities[:, 1] >= threshold).astype(np.int64)
 
 
 def confusion_matrix(
@@ -56,31 +49,33 @@ def losses(probabilities: NDArray[Any]) -> Floats:
     return -np.log(probabilities.astype(np.float64).clip(1e-15))
 
 
-def score(
-    labels: tuple[str, ...],
-    truth: NDArray[np.int64],
-    predicted: NDArray[np.int64],
-    probabilities: NDArray[Any],
-) -> dict[str, Any]:
-    """All scores of one split, as they stand under `metrics.val` and `metrics.test`."""
-    confusion = confusion_matrix(truth, predicted, len(labels))
-    scores: dict[str, Any] = {
-        name: float(value) for name, value in metrics_from_confusion(confusion).items()
-    }
-    of_truth = probabilities[np.arange(len(truth)), truth].astype(np.float64)
-    scores["log_loss"] = float(-np.log(of_truth.clip(1e-15)).mean())
-    scores["calibration_error"] = _calibration_error(truth, probabilities)
-    if len(labels) == 2:
-        both = confusion.sum(1).all()
-        scores["roc_auc"] = placements(truth == 1, probabilities[:, 1])[0] if both else None
-    scores["per_class"] = {
-        label: {"precision": float(p), "recall": float(r), "f1": float(f), "rows": int(rows)}
-        for label, p, r, f, rows in zip(
-            labels, *_per_class(confusion), confusion.sum(1), strict=True
-        )
-    }
-    scores["confusion"] = confusion.tolist()
-    return scores
+def per_class(confusion: NDArray[Any]) -> tuple[Floats, Floats, Floats]:
+    """Each class's precision, recall and F1."""
+    hits, support, predicted = _class_counts(confusion)
+    return _ratio(hits, predicted), _ratio(hits, support), _ratio(2 * hits, support + predicted)
+
+
+def calibration_error(truth: NDArray[np.int64], probabilities: NDArray[Any]) -> float:
+    """The mean gap between confidence and accuracy, over bins of equal width."""
+    confidence = probabilities.max(axis=1)
+    bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+    gaps = np.bincount(bins, weights=(probabilities.argmax(axis=1) == truth) - confidence)
+    return float(np.abs(gaps).sum() / len(truth))
+
+
+def placements(
+    positive: NDArray[np.bool_], scores: NDArray[Any]
+) -> tuple[float, NDArray[np.float64]]:
+    """ROC AUC by DeLong's method: each example's share of the other class that it outranks."""
+    influence, area = np.zeros(len(scores)), 0.5
+    if positive.any() and not positive.all():
+        for own, signed in ((positive, scores), (~positive, -scores)):
+            others = np.sort(signed[~own])
+            below = others.searchsorted(signed[own]) + others.searchsorted(signed[own], "right")
+            shares = below / 2 / len(others)
+            area = float(shares.mean())
+            influence[own] = (shares - area) / len(shares)
+    return area, influence
 
 
 def _class_counts(confusion: NDArray[Any]) -> tuple[NDArray[Any], ...]:
@@ -101,33 +96,5 @@ def _terms(metric: str, hits: Floats, support: Floats, predicted: Floats) -> Flo
     return np.array([_ratio(hits, whole) * counted, counted])
 
 
-def _per_class(confusion: NDArray[Any]) -> tuple[NDArray[np.float64], ...]:
-    hits, support, predicted = _class_counts(confusion)
-    return _ratio(hits, predicted), _ratio(hits, support), _ratio(2 * hits, support + predicted)
-
-
 def _ratio(part: NDArray[Any], whole: NDArray[Any]) -> NDArray[np.float64]:
     return part / np.where(whole > 0, whole, 1)
-
-
-def _calibration_error(truth: NDArray[np.int64], probabilities: NDArray[Any]) -> float:
-    """The mean gap between confidence and accuracy, over bins of equal width."""
-    confidence = probabilities.max(axis=1)
-    bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
-    gaps = np.bincount(bins, weights=(decide(probabilities) == truth) - confidence)
-    return float(np.abs(gaps).sum() / len(truth))
-
-
-def placements(
-    positive: NDArray[np.bool_], scores: NDArray[Any]
-) -> tuple[float, NDArray[np.float64]]:
-    """ROC AUC by DeLong's method: each example's share of the other class that it outranks."""
-    influence, area = np.zeros(len(scores)), 0.5
-    if positive.any() and not positive.all():
-        for own, signed in ((positive, scores), (~positive, -scores)):
-            others = np.sort(signed[~own])
-            below = others.searchsorted(signed[own]) + others.searchsorted(signed[own], "right")
-            shares = below / 2 / len(others)
-            area = float(shares.mean())
-            influence[own] = (shares - area) / len(shares)
-    return area, influence

@@ -142,7 +142,8 @@ def test_a_setting_that_only_one_row_adds_shows_readably(tmp_path):
 def test_loggers_show_but_part_no_seeds_and_neither_do_tags_notes_or_refit(tmp_path):
     make_run(tmp_path, "cnn", 1, 2, defaults={"tags": [], "notes": None, "refit": False})
     second = make_run(tmp_path, "cnn", 2, 2, {"tags": ["a"], "notes": "Again", "refit": True})
-    make_run(tmp_path, "gru", 1, 1)
+    for seed in (1, 2):  # nor does what was left of a budget
+        make_run(tmp_path, "gru", seed, 1, training={"chosen": {"trainer.max_time": seed}})
     assert names(tmp_path) == ["cnn", "gru"]
     edit(second, choices=Record.read(second).choices | {"logger": "mlflow"})
     assert names(tmp_path) == ["cnn logger=[csv,mlflow]", "gru logger=csv"]

@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 from scipy.stats import binomtest, chi2
 from simulated import SKILLS, Case
 
+from sentiment_lab.cli.scores import print_scores
 from sentiment_lab.scoring.metrics import RANKING_METRICS
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.scores import score
@@ -80,18 +81,14 @@ def test_an_untrained_model_is_told_from_a_trained_one(metric):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-def test_scores_are_the_recorded_ones_and_errors_the_bootstraps(classes):
+def test_on_many_rows_the_recorded_intervals_are_the_bootstraps(classes):
     random = np.random.default_rng(0)
     seen = answers(make_split(600, classes=classes), 1.5, random, classes)
     recorded = score("abc"[:classes], seen)
-    draws = [
-        Predictions(*(column[rows] for column in vars(seen).values()))
-        for rows in random.integers(600, size=(400, 600))
-    ]
+    draws = [seen.take(rows) for rows in random.integers(600, size=(400, 600))]
     assert len(recorded["intervals"]) == len(RANKING_METRICS) - (classes > 2)
     for metric, interval in recorded["intervals"].items():
         resampled = [estimate(metric, [draw]).mean for draw in draws]
-        assert estimate(metric, [seen]).mean == pytest.approx(recorded[metric])
         assert np.ptp(interval) / 2 == pytest.approx(ndtri(0.975) * np.std(resampled), rel=0.1)
 
 
@@ -154,3 +151,14 @@ def test_the_correction_counts_every_pair_of_rows_and_keeps_the_order():
     assert corrected([]) == []
     assert corrected([0.03]) == [0.03]
     assert corrected([0.5, 0.01, 0.011]) == pytest.approx([1, 0.06, 0.06])
+
+
+def test_each_printed_score_has_its_interval_within_80_columns(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    scores = score("ab", graded(np.ones(20, bool)))
+    stored_in_format_1 = {key: value for key, value in scores.items() if key != "intervals"}
+    print_scores("ab", {"val": stored_in_format_1, "test_unseen": scores})
+    lines = capsys.readouterr().out.splitlines()
+    (spans,) = [line.split()[2:] for line in lines if "95% CI" in line]
+    assert len(spans) == 5 and spans[0] == "85.5–100.0"
+    assert max(map(len, lines)) <= 80

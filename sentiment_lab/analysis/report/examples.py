@@ -150,10 +150,9 @@ def _answers(run: Run) -> dict[str, Predictions]:
     splits = predictions_of(run)
     if not run.record.folds:
         return splits
-    for name, part in splits.items():
-        firsts = np.unique(part.ids, return_index=True)[1]
-        splits[name] = Predictions(*(column[firsts] for column in vars(part).values()))
-    return splits
+    return {
+        name: part.take(np.unique(part.ids, return_index=True)[1]) for name, part in splits.items()
+    }
 
 
 def _texts(candidates: list[list[Run]], splits: list[str]) -> pa.Table | None:
@@ -173,9 +172,9 @@ def _stored_texts(run: Run, split: str) -> pa.Table | None:
     texts = read_texts(run.folder, run.record.fingerprints[split])
     if texts is None:
         return None
-    if run.record.folds and "id" in texts.column_names:
+    if run.record.folds:
         texts = texts.take(pc.sort_indices(texts["id"]))
-    return texts.select(["origin", "text"])
+    return texts.select(["origin", "text"])  # those of format 1 have no id
 
 
 def _surest(
