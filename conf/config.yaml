@@ -16,11 +16,10 @@ metric: null  # ranks epochs and runs; null is macro_f1 for lopsided classes, el
 score_test: true
 refit: false  # true fits again on all labelled rows once the scores are taken, and saves that model
 threshold: null  # with two classes, the probability from which a text is positive
+tags: []  # these two are kept in the record, and never change a result
+notes: null
 
-# A run keeps only those of these keys that its learner uses.
-learner_settings: [tokenizer, embedding, optimizer, class_weights, min_count, max_length, keep,
-  batch_size, ratio_ngrams, word_dropout, vector_dropout, head, early_stopping, trainer]
-
+# A run keeps only those of the following that are arguments of its learner's class.
 class_weights: null  # or balanced
 min_count: 2  # a rarer word or n-gram is unknown
 max_length: 512

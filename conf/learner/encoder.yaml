@@ -2,8 +2,6 @@
 # The model is an encoder, between an embedding and a head.
 learner:
   _target_: sentiment_lab.training.learners.neural.NeuralLearner
-  uses: [model, tokenizer, embedding, head, optimizer, trainer, early_stopping, batch_size,
-    max_length, keep, min_count, ratio_ngrams, word_dropout, vector_dropout, class_weights]
   adam_lr: 0.003
 min_count: null  # null is 1, or 2 from two million tokens
 model:

@@ -1,2 +1,1 @@
 _target_: sentiment_lab.training.learners.kernel.KernelLearner
-uses: [model, tokenizer, embedding, min_count, class_weights]

@@ -2,8 +2,7 @@
 # The model is a whole network, from token ids to logits.
 learner:
   _target_: sentiment_lab.training.learners.neural.NeuralLearner
-  uses: [model, tokenizer, optimizer, trainer, early_stopping, batch_size, max_length, keep,
-    min_count, word_dropout, class_weights]
+  without: [embedding, head, vector_dropout, ratio_ngrams]
   adam_lr: 0.01
 word_dropout: 0.3
 model:

@@ -1,2 +1,1 @@
 _target_: sentiment_lab.training.learners.ngrams.NgramLearner
-uses: [model, tokenizer, min_count, class_weights]

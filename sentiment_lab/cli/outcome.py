@@ -10,14 +10,14 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.execution import REPORT_FILE, shown
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.experiment.winner import winner
-from sentiment_lab.runs.record import ENSEMBLE
+from sentiment_lab.runs.record import ENSEMBLE, Record
 from sentiment_lab.terminal import plain, say
 
 _BEST_SHOWN = 8
 
 
 def print_outcome(plan: Plan, folder: Path) -> int:
-    """Returns the exit status."""
+    """Print the scores or the leaderboard, and where things are. Returns the exit status."""
     ran = [(job, record) for job in plan.jobs if (record := job.record(folder))]
     counts = Counter(record.status for _, record in ran)
     say()
@@ -26,12 +26,11 @@ def print_outcome(plan: Plan, folder: Path) -> int:
         if record.status != "finished":
             raise UserError(record.error)
         print_scores(record.labels, record.metrics)
-        epoch = record.training.get("best_epoch")
-        say(f"\nSaved {f'epoch {epoch} ' if epoch else ''}in {shown(folder)}")
+        say(f"\nSaved {_what_is_saved(record)} in {shown(folder)}")
         return 0
     if counts["finished"]:
         print_leaderboard(leaderboard([folder], top=_BEST_SHOWN if plan.grows else None))
-    say(f"\nSaved in {shown(folder)}" + f", with {REPORT_FILE}" * bool(counts["finished"]))
+    say(f"\nSaved in {shown(folder)}" + (f", with {REPORT_FILE}" if counts["finished"] else ""))
     if counts["failed"]:
         say(f"\n{counts['failed']} of {len(plan.jobs)} jobs failed:")
         for job, record in ran:
@@ -46,15 +45,17 @@ def print_outcome(plan: Plan, folder: Path) -> int:
         for member, share in record.training["members"].items():
             print(f"  {share:4.0%}  {plain(Path(member).name)}")
     else:
-        kind = "trials" if plan.search else "runs"
-        print(f"\nOf {len(ran)} {kind} ({tally}), {job.name} has the best validation score.")
+        among = f"{len(ran)} {plan.strategy.noun} ({tally})"
+        print(f"\nOf {among}, {job.name} ({record.title}) has the best validation score.")
     print()
     print_scores(record.labels, record.metrics)
-    if plan.search:
-        print(f"\nTo repeat it:\n  {plain(record.command)}")
-    else:
-        print(
-            f'\nTo use it:\n  python -m sentiment_lab predict {shown(folder / job.name)} "A text"'
-        )
+    print("", *map(plain, plan.strategy.next_step(record, shown(folder / job.name))), sep="\n")
     print(f"\n{folder / job.name}")
     return 0
+
+
+def _what_is_saved(record: Record) -> str:
+    if record.folds or record.refit:
+        return f"{record.title}, fitted on all labelled rows,"
+    epoch = record.training.get("best_epoch")
+    return f"epoch {epoch} of {record.title}" if epoch else record.title

@@ -1,19 +1,20 @@
-"""Checking a config against the annotations of the classes that it names, all faults at once."""
+"""Checking values against the annotations of the classes that take them, all faults at once."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic_core import SchemaError
 
+from sentiment_lab.config.declared import argument_type, parameters_of, settings_of, types_in
 from sentiment_lab.config.overrides import Override
 from sentiment_lab.config.resolved import (
+    WIRING,
     Config,
-    RunSettings,
     arguments_of,
-    build,
-    build_learner,
+    children,
+    holds_objects,
     target_of,
 )
 from sentiment_lab.errors import UserError, suggest
@@ -21,60 +22,91 @@ from sentiment_lab.errors import UserError, suggest
 _LENIENT = ConfigDict(arbitrary_types_allowed=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
-def check(config: Config) -> None:
-    check_values(config, [RunSettings, target_of(config["learner"])])
-    build(config["dataset"])
-    build_learner(config)
-
-
 def check_values(config: Config, owners: list[Any]) -> None:
     """`owners` declare the top-level keys. Each value gets its declared type: 0 becomes 0.0."""
-    faults = []
-    for name, node in config.items():
-        if name in ("choices", "learner"):
-            continue
-        if target := target_of(node):
-            for key in arguments_of(node):
-                faults += _convert(node, key, target, f"{name}.{key}")
-        elif owner := next((each for each in owners if name in _hints(each)), None):
-            faults += _convert(config, name, owner, name)
+    faults: list[str] = []
+    for name in config:
+        if name not in WIRING:
+            owner = next((each for each in owners if name in settings_of(each)), None)
+            faults += _setting(config, name, settings_of(owner)[name] if owner else Any, name)
     if faults:
         raise UserError("\n".join(faults))
 
 
-def _convert(node: Config, key: str, owner: Callable[..., Any], dotted: str) -> list[str]:
-    hints, value = _hints(owner), node[key]
-    if key not in hints:
-        if any(p.kind is p.VAR_KEYWORD for p in inspect.signature(owner).parameters.values()):
-            return []
-        return [f"{owner.__name__} has no setting {dotted}. {suggest(key, hints)}"]
-    if any(map(target_of, value if isinstance(value, list) else [value])):
-        return []  # objects yet to be built, such as trainer.callbacks
+def check_arguments(owner: Callable[..., Any], arguments: Config, prefix: str = "") -> None:
+    """Likewise for what one class is given. `prefix` stands before each key in a message."""
+    if faults := list(_arguments(owner, arguments, prefix, whole=True)):
+        raise UserError("\n".join(faults))
+
+
+def is_valid(value: Any, hint: Any) -> bool:
+    """Whether a setting of that type takes the value."""
+    return not any(_setting({"": value}, "", hint, ""))
+
+
+def _setting(parent: Any, name: Any, hint: Any, key: str) -> Iterator[str]:
+    value = parent[name]
+    if target := target_of(value):
+        whole = not (value.get("_partial_") or value.get("_args_"))
+        yield from _arguments(target, value, f"{key}.", whole)
+    elif holds_objects(value):
+        for inner, _ in children(value):
+            yield from _setting(value, inner, _item_type(hint, value), f"{key}.{inner}")
+    else:
+        try:
+            converted = _adapter(hint).validate_python(value)
+        except ValidationError as error:
+            yield f"{Override(key, value)} is not valid. {_remedy(error, hint, key, value)}"
+        else:
+            if _is_plain(converted):
+                parent[name] = converted
+
+
+def _arguments(owner: Any, node: Config, prefix: str, whole: bool) -> Iterator[str]:
+    """If `whole`, nothing else will be passed."""
+    for name in arguments_of(node):
+        if (hint := argument_type(owner, name)) is None:
+            nearest = suggest(name, settings_of(owner))
+            yield f"{owner.__name__.lstrip('_')} has no setting {prefix}{name}. {nearest}"
+        else:
+            yield from _setting(node, name, hint, f"{prefix}{name}")
+    for each in parameters_of(owner) if whole else ():
+        if each.default is each.empty and each.name in settings_of(owner) and each.name not in node:
+            yield f"{prefix}{each.name} has no default. Give it a value."
+
+
+def _item_type(hint: Any, container: Any) -> Any:
+    """What the annotation says of each item of a list, or each value of a mapping."""
+    for each in types_in(hint):
+        if isinstance(origin := get_origin(each), type) and isinstance(container, origin):
+            return get_args(each)[-1] if get_args(each) else Any
+    return Any
+
+
+def _remedy(error: ValidationError, hint: Any, key: str, value: Any) -> str:
+    first = error.errors()[0]
+    if first["type"] == "dict_type":  # a shell expands unquoted braces
+        return f"Write a mapping in quotes, as in '{key}={{a:b,c:d}}'."
+    literals = (each for each in types_in(hint) if get_origin(each) is Literal)
+    choices = [str(choice) for each in literals for choice in get_args(each)]
+    return suggest(value, choices) if choices else f"{first['msg'].replace('Input', 'It', 1)}."
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether YAML and JSON can both hold it."""
+    if type(value) in (list, dict):
+        return all(_is_plain(child) for _, child in children(value))
+    return value is None or type(value) in (str, int, float, bool)
+
+
+def _adapter(hint: Any) -> TypeAdapter[Any]:
+    return _cached_adapter(hint, repr(hint))
+
+
+@cache
+def _cached_adapter(hint: Any, spelling: str) -> TypeAdapter[Any]:
+    """`int | str` equals `str | int`, but they convert differently, so the spelling counts too."""
     try:
-        converted = _adapter(owner, key).validate_python(value)
-    except ValidationError as error:
-        choices = list(_literals(hints[key]))
-        wanted = error.errors()[0]["msg"].replace("Input", "It", 1)
-        remedy = suggest(value, choices) if choices else f"{wanted}."
-        if error.errors()[0]["type"] == "dict_type":  # a shell expands unquoted braces
-            remedy = f"Write a mapping in quotes, as in '{dotted}={{a:b,c:d}}'."
-        return [f"{Override(dotted, value)} is not valid. {remedy}"]
-    if isinstance(converted, str | int | float | list | dict):
-        node[key] = converted
-    return []
-
-
-@cache
-def _hints(owner: Any) -> dict[str, Any]:
-    hints = get_type_hints(owner.__init__ if inspect.isclass(owner) else owner, include_extras=True)
-    return {name: hints.get(name, Any) for name in inspect.signature(owner).parameters}
-
-
-@cache
-def _adapter(owner: Any, key: str) -> TypeAdapter[Any]:
-    return TypeAdapter(_hints(owner)[key], config=_LENIENT)
-
-
-def _literals(hint: Any) -> Iterator[str]:
-    for argument in get_args(hint):
-        yield from [str(argument)] if get_origin(hint) is Literal else _literals(argument)
+        return TypeAdapter(hint, config=_LENIENT)
+    except (PydanticUserError, SchemaError):  # such as a Protocol, which its class must check
+        return TypeAdapter(Any)

@@ -1,184 +1,282 @@
-"""From one job's overrides to its resolved config, which names only what its model uses."""
+"""From overrides to checked configs: every setting takes effect in some job, or is refused."""
 
 import copy
-import inspect
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+import itertools
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.utils import setup_globals
-from hydra.errors import HydraException
-from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
 from sentiment_lab.config.checks import check_values
+from sentiment_lab.config.declared import annotation, is_free_text, is_path, keys_of, settings_of
 from sentiment_lab.config.groups import find_groups
-from sentiment_lab.config.overrides import Override, is_path
+from sentiment_lab.config.hydra_settings import FOLDERS, check_hydra_setting, is_hydra_key
+from sentiment_lab.config.internals import Loader
+from sentiment_lab.config.interpolation import Interpolator
+from sentiment_lab.config.merging import Groups, Merged, Merger, package_advice
+from sentiment_lab.config.overrides import Override, key_of, parse
 from sentiment_lab.config.resolved import (
+    REMOVED,
+    WIRING,
     Config,
     RunSettings,
     assign,
-    flatten,
+    build,
+    build_learner,
+    is_object,
+    learner_keys,
+    read_config,
     target_of,
-    with_current_paths,
 )
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.registry import make_importable
+from sentiment_lab.terminal import say
 
-# Filled in from the data, never from a config.
-_DERIVED = {"input_dim", "vocabulary_size", "classes"}
+PRIMARY = "config"
 
-OmegaConf.register_new_resolver("if", lambda test, yes, no: yes if test else no, replace=True)
+_UNLABELLED = "dataset.unlabelled_path"
 
 
 @dataclass(frozen=True)
 class Composed:
+    """One job's config, and how it came about."""
+
     config: Config
+    written: Config  # before ${...} was resolved
     used: list[Override]  # the overrides that apply to this job
-    keys: set[str]  # all that it would accept
+    hydra: dict[str, Any]  # Hydra's own settings, by dotted key
+    merged: Merged
 
 
 class Composer:
-    def __init__(self, config_dir: Path | None = None) -> None:
-        setup_globals()
-        search_path = create_config_search_path("pkg://sentiment_lab_conf")
+    """Composes configs from the built-in files and those under `config_dir`.
+
+    `name` is the primary config, unless `saved`, a run's config.yaml, takes the place of all files.
+    With `only`, a config keeps just those top-level keys.
+    """
+
+    def __init__(
+        self,
+        config_dir: Path | None = None,
+        name: str = PRIMARY,
+        saved: Path | None = None,
+        only: Sequence[str] = (),
+    ) -> None:
         if config_dir:
             if not config_dir.is_dir():
                 raise UserError(f"There is no folder '{config_dir}'. Check --config-dir.")
-            assert isinstance(search_path, ConfigSearchPathImpl)
-            # First, so that a user's file replaces a built-in one of the same name.
-            search_path.prepend("user", f"file://{config_dir.resolve()}")
             make_importable(config_dir)
-        self.loader = ConfigLoaderImpl(search_path)
-        self.groups = find_groups(config_dir)
-        self._chosen = cache(self._choose)
+        self.loader, self.groups, self.only = Loader(config_dir), find_groups(config_dir), only
+        self._saved = _from_saved(saved) if saved else None
+        self._merger = Merger(self.loader, name, only)
+        self._interpolator, self._note = Interpolator(), cache(say)
 
     def options(self, group: str) -> list[str]:
+        """The options of a config group; none for any other key."""
         return self.groups.get(group, [])
 
-    def load(self, name: str, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
-        try:
-            return self.loader.load_configuration(name, list(overrides), mode, from_shell=False)
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-            cause = str(error).partition("\nConfig search path")[0].strip()
-            raise UserError(f"The config cannot be composed. {cause}") from error
+    def parse(self, words: Sequence[str], sweep: bool) -> dict[str, list[Override]]:
+        """Each key's values. What is typed for a path is taken as it stands."""
+        groups = parse([w for w in words if key_of(w) in self.groups], sweep, self.options)
 
-    def read(self, group: str, option: str) -> Config:
-        """One file as it is written."""
-        try:
-            found = self.loader.repository.load_config(f"{group}/{option}.yaml")
-        except (OmegaConfBaseException, yaml.YAMLError) as error:
-            raise UserError(f"Cannot read {group}/{option}.yaml. {error}") from error
-        content: Any = found and OmegaConf.to_container(found.config)
-        return content or {}
+        def as_typed(key: str) -> bool:
+            if key in self.groups or is_hydra_key(key) or is_free_text(key):
+                return key in FOLDERS or is_free_text(key)
+            configs = (self.merged(each).config for each in itertools.product(*groups.values()))
+            return any(is_path(annotation(config, key)) for config in configs)
 
-    def compose(
-        self, overrides: Sequence[Override], saved: Config | None = None, only: Sequence[str] = ()
-    ) -> Composed:
-        """`saved` takes the place of the config groups; `only` keeps some top-level keys."""
+        axes = parse(words, sweep, self.options, as_typed)
+        for key in filter(is_free_text, axes):  # its commas start no sweep
+            axes |= parse([word for word in words if key_of(word) == key], False, list, as_typed)
+        return axes
+
+    def merged(self, overrides: Sequence[Override]) -> Merged:
+        """What the files say, given the groups' options among the overrides."""
         groups = {each.key: each.value for each in overrides if each.key in self.groups}
-        if saved is not None and groups:
+        if self._saved and groups:
             raise UserError(
                 f"A saved config has already chosen its {next(iter(groups))}. "
                 "Override single keys, or leave out --config."
             )
-        if "dataset" not in groups and any(e.key == "dataset.path" and e.value for e in overrides):
+        if self._saved:
+            return self._saved
+        paths = (each.value for each in overrides if each.key == "dataset.path")
+        if "dataset" not in groups and any(path not in (None, "", REMOVED) for path in paths):
             groups["dataset"] = "file"
-        config = copy.deepcopy(saved or self._chosen(tuple(groups.items())))
-        config.setdefault("refit", False)
-        if only:
-            config = {key: config[key] for key in ("choices", *only) if key in config}
-        keys = _keys(config)
-        used = [each for each in overrides if each.key in keys or _is_entry(each.key, keys)]
-        for each in used:
-            if each.key not in self.groups:
-                assign(config, each.key, each.value)
-        return Composed(_resolved(config), used, keys)
+        return self._merger.merged(self._options_of(groups))
 
-    def _choose(self, groups: tuple[tuple[str, Any], ...]) -> Config:
-        for group, option in groups:
-            if group == "dataset" and Path(str(option)).suffix:
-                raise UserError(f"dataset takes a built-in name. Write dataset.path={option}.")
-            if option not in self.options(group) and (
-                option or group not in ("experiment", "search")
-            ):
-                raise UserError(
-                    f"There is no {group} '{option}'. {suggest(option, self.options(group))}"
-                )
-        config = self._load_groups(dict(groups))
-        choices = config["choices"]
-        if "experiment" in choices and "model" in dict(groups):
-            # A preset's settings for its own CNN, say, mean nothing to a GRU chosen in its place.
-            own = self._load_groups({"experiment": choices["experiment"]})["choices"]["model"]
-            if own != choices["model"]:
-                config["model"] = self._load_groups({"model": choices["model"]})["model"]
-        return config
+    def compose(self, overrides: Sequence[Override]) -> Composed:
+        """One job's config, with those of the overrides that apply to it. It is not checked."""
+        merged = self.merged(overrides)
+        config, hydra = copy.deepcopy(merged.config), dict(merged.hydra)
+        if any(each.key in FOLDERS for each in overrides):
+            hydra = {key: value for key, value in hydra.items() if key not in FOLDERS}
+        applied = set()
+        # A class comes first, since it says which other keys there are.
+        for each in sorted(overrides, key=lambda each: not each.key.endswith("._target_")):
+            if is_hydra_key(each.key):
+                check_hydra_setting(each.key, each.value)
+                hydra[each.key] = each.value
+            elif each.key in self.groups:
+                if each.key in config["choices"] or each.value in (None, REMOVED):
+                    applied.add(each.key)
+            elif _override(config, each):
+                applied.add(each.key)
+        used = [each for each in overrides if each.key in applied]
+        resolved, hydra = self._interpolator.resolved(config, hydra, list(map(str, used)))
+        resolved = {key: node for key, node in resolved.items() if key not in merged.variables}
+        return Composed(resolved, config, used, hydra, merged)
 
-    def _load_groups(self, groups: dict[str, Any]) -> Config:
-        chosen = [f"{group}={option}" for group, option in groups.items() if option]
-        composed = self.load("config", chosen)
-        choices = composed.hydra.runtime.choices
-        config = with_current_paths(OmegaConf.to_container(composed))
-        unused = {"hydra", *config.pop("learner_settings")} - set(config["learner"]["uses"])
-        return {
-            "choices": {g: choices[g] for g in self.groups if choices.get(g) and g not in unused},
-            **{key: value for key, value in config.items() if key not in unused},
-        }
+    def checked(
+        self, combinations: Iterable[Sequence[Override]], required: Collection[str] | None = None
+    ) -> list[Composed]:
+        """The jobs' configs, each of which has built its objects once.
+
+        Each key of `required`, and each setting of the files, must apply to one of the jobs.
+        None asks for neither, where the jobs are only some of a command's.
+        """
+        jobs = list(map(self.compose, combinations))
+        if required is not None:
+            self.refuse_unused(jobs, required)
+        for job in jobs:
+            check_config(job.config)
+            build(job.config["dataset"])
+            build(job.config["logger"])
+        reads = [_reads_unlabelled(build_learner(job.config)) for job in jobs]
+        named = any(job.config["dataset"].get("unlabelled_path") for job in jobs)
+        if required is not None and named and not any(reads):
+            raise UserError(
+                f"Nothing reads {_UNLABELLED} with {_models(jobs)}. Choose a part that learns from "
+                f"unlabelled texts, such as embedding=word2vec, or set {_UNLABELLED}=null."
+            )
+        return [
+            job if read else _without_unlabelled(job) for job, read in zip(jobs, reads, strict=True)
+        ]
+
+    def refuse_unused(
+        self, jobs: Sequence[Composed], required: Iterable[str], source: str = ""
+    ) -> None:
+        """Refuse those keys, and the files' settings, that apply to none of the jobs.
+
+        `source` says where the keys were written, unless that is the command line.
+        """
+        used = {each.key for job in jobs for each in job.used}
+        applied = {key for job in jobs for key in job.merged.applied}
+        faults = {key: source for key in required if key not in used and not is_hydra_key(key)}
+        for job in jobs:
+            faults |= {key: file for key, file in job.merged.unused.items() if key not in applied}
+        if faults:
+            known = set(self.groups).union(*(keys_of(job.config) for job in jobs))
+            what = "the data set or the tokenizer" if self.only else _models(jobs)
+            raise UserError("\n".join(_unused(*fault, what, known) for fault in faults.items()))
+        for job in jobs:
+            if keys := [key for key in job.merged.displaced if key not in used]:
+                file = job.merged.displaced[keys[0]]
+                self._note(f"{_models([job])} goes without these from {file}: {', '.join(keys)}")
+
+    def _options_of(self, groups: dict[str, Any]) -> Groups:
+        chosen: dict[str, Any] = {}
+        for group, value in groups.items():
+            if group == "dataset" and Path(str(value)).suffix:
+                raise UserError(f"dataset takes a built-in name. Write dataset.path={value}.")
+            if value in (None, REMOVED, "", []):
+                chosen[group] = None
+                continue
+            names = tuple(map(str, value if isinstance(value, list) else [value]))
+            for name in names:
+                if name not in self.groups[group]:
+                    nearest = suggest(name, self.groups[group])
+                    raise UserError(f"There is no {group} '{name}'. {nearest}")
+            chosen[group] = names if len(names) > 1 else names[0]
+        self._refuse_removal([group for group, option in chosen.items() if option is None])
+        return tuple(chosen.items())
+
+    def _refuse_removal(self, groups: Sequence[str]) -> None:
+        """A group whose default is an object, such as the optimizer, is there for a reason."""
+        for group in groups:
+            if group != "logger" and is_object(self._merger.merged(()).config.get(group)):
+                options = ", ".join(self.groups[group])
+                raise UserError(f"A run cannot do without its {group}. Choose from: {options}.")
 
 
-def _keys(config: Config) -> set[str]:
-    """The keys in the config, and every other argument of the classes that it names."""
-    keys = set(flatten(config)) | set(config["choices"]) | {"experiment", "search"}
-    for name, node in config.items():
-        if name != "learner" and (target := target_of(node)):
-            keys |= {f"{name}.{argument}" for argument in inspect.signature(target).parameters}
-    return {key for key in keys if key.rpartition(".")[2] not in _DERIVED}
-
-
-def _is_entry(key: str, keys: set[str]) -> bool:
-    """Whether the key names one entry of a mapping, as dataset.label_map.1 does."""
-    return key.count(".") > 1 and ".".join(key.split(".")[:2]) in keys
-
-
-def _is_encoder_folder(key: str, value: str) -> bool:
-    return key == "model.name" and Path(str(value)).expanduser().is_dir()
-
-
-def _resolved(config: Config) -> Config:
-    try:
-        resolved: Any = OmegaConf.to_container(
-            OmegaConf.create(config), resolve=True, throw_on_missing=True
-        )
-    except OmegaConfBaseException as error:
-        raise UserError(f"The config cannot be resolved: {str(error).splitlines()[0]}.") from error
-    for key, value in flatten(resolved).items():
-        # A resume may start in another folder.
-        if value and (is_path(key) or _is_encoder_folder(key, value)):
-            assign(resolved, key, _absolute(value))
-    return resolved
-
-
-def _absolute(path: Any) -> str | list[Any]:
-    if isinstance(path, list):
-        return list(map(_absolute, path))
-    return str(Path(str(path)).expanduser().absolute())
-
-
-_composer = cache(Composer)
+def check_config(config: Config) -> None:
+    """Check a whole job's values against the classes that take them."""
+    check_values(config, [RunSettings, target_of(config["learner"])])
 
 
 def resolve(overrides: Mapping[str, Any], config_dir: Path | None = None) -> Config:
     """The checked config of one job, from Python values by dotted key. No data is needed."""
-    composed = _composer(config_dir).compose([Override(*each) for each in overrides.items()])
-    if unused := overrides.keys() - {each.key for each in composed.used}:
-        key = min(unused)
-        raise UserError(f"'{key}' is not a setting of this model. {suggest(key, composed.keys)}")
-    check_values(composed.config, [RunSettings, target_of(composed.config["learner"])])
-    return composed.config
+    files = (
+        sorted(config_dir.glob("*.yaml")) + sorted(config_dir.glob("*/*.yaml"))
+        if config_dir
+        else []
+    )
+    composer = _composer(config_dir, tuple((path.resolve(), path.read_bytes()) for path in files))
+    job = composer.compose([Override(key, _plain(value)) for key, value in overrides.items()])
+    composer.refuse_unused([job], overrides)
+    check_config(job.config)
+    return job.config
+
+
+@lru_cache(4)
+def _composer(config_dir: Path | None, contents: tuple[Any, ...]) -> Composer:
+    """One for as long as the folder's files have those contents."""
+    return Composer(config_dir)
+
+
+def _plain(value: Any) -> Any:
+    """Tuples, paths and NumPy's values as YAML would have them."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _from_saved(path: Path) -> Merged:
+    config = read_config(path)
+    known = {*WIRING, *settings_of(RunSettings), *learner_keys(config["learner"])}
+    unused = {key: str(path) for key in config if key not in known}
+    return Merged({key: node for key, node in config.items() if key in known}, unused=unused)
+
+
+def _override(config: Config, override: Override) -> bool:
+    """Apply it, unless the config has no such setting."""
+    key, value = override.key, override.value
+    if annotation(config, key) is None:
+        return False
+    try:  # a top-level key has no class's default to fall back on
+        assign(config, key, None if value is REMOVED and "." not in key else copy.deepcopy(value))
+    except KeyError:
+        raise UserError(f"'~{key}' removes nothing: it is not set. Leave it out.") from None
+    return True
+
+
+def _reads_unlabelled(learner: Any) -> bool:
+    parts = (learner, *vars(learner).values())
+    return any(getattr(part, "reads_unlabelled", False) for part in parts)
+
+
+def _without_unlabelled(job: Composed) -> Composed:
+    if job.config["dataset"].get("unlabelled_path"):
+        assign(job.config, _UNLABELLED, None)
+        used = [each for each in job.used if each.key != _UNLABELLED]
+        # Its command must work alone, though a file or a saved config names the path.
+        in_files = job.merged.config["dataset"].get("unlabelled_path")
+        return replace(job, used=[*used, Override(_UNLABELLED, None)] if in_files else used)
+    return job
+
+
+def _models(jobs: Iterable[Composed]) -> str:
+    return "model=" + ", ".join(dict.fromkeys(job.config["choices"]["model"] for job in jobs))
+
+
+def _unused(key: str, file: str, what: str, known: set[str]) -> str:
+    if key == "search":
+        return f"{file}: a search is chosen on the command line, with search=NAME."
+    advice = package_advice(key, file) or suggest(key, known - {key}) or "--cfg lists the settings."
+    return f"{file}{': ' if file else ''}'{key}' is not a setting of {what}. {advice}"

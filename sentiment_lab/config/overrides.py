@@ -1,11 +1,11 @@
 """Command-line overrides: Hydra's grammar, but a file name needs no quoting beyond the shell's."""
 
 import json
+import os
 import re
 import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -13,12 +13,13 @@ from hydra.core.override_parser.types import Glob, Quote, QuotedString
 from hydra.core.override_parser.types import Override as Parsed
 from hydra.errors import HydraException
 
+from sentiment_lab.config.resolved import REMOVED
 from sentiment_lab.errors import UserError
 
 _ASSIGNMENT = re.compile(r"\+{0,2}([\w./-]+)=(.*)", re.DOTALL)
-_PATH_KEY = re.compile(r"(.*[._])?(path|dir)")
+_REMOVAL = re.compile(r"~([\w./-]+)")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_PATH = rf" *(?:{_QUOTED})|[^,\[][^,]*"
+_PATH = rf" *(?:{_QUOTED})|(?![,\[])(?:\$\{{[^}}]*\}}|[^,])++"
 _PATH_LIST = rf"\[(?:{_QUOTED}|[^\]])*\](?=,|$)"
 # What Hydra's grammar refuses in a bare word is spelled in ASCII for it, and restored after.
 # So is a mapping's key: Hydra takes no quotes there, and would read the label 1.10 as 1.1.
@@ -30,30 +31,41 @@ _SPELLED = re.compile(r"%u([0-9a-f]+)%")
 
 @dataclass(frozen=True)
 class Override:
+    """One value for a dotted key or a config group. As a string, it is a word that reads back."""
+
     key: str
     value: Any
 
     def __str__(self) -> str:
-        bare = isinstance(self.value, str) and _reads_back(self.key, self.value)
+        if self.value is REMOVED:
+            return f"~{self.key}"
+        bare = isinstance(self.value, str) and _reads_back(self.value)
         return f"{self.key}={self.value if bare else _spell(self.value)}"
 
 
-def is_path(key: str) -> bool:
-    return _PATH_KEY.fullmatch(key) is not None
+def key_of(word: str) -> str:
+    """The key that a word sets or removes."""
+    return word.lstrip("+~").partition("=")[0]
 
 
 def parse(
-    words: Iterable[str], sweep: bool, options: Callable[[str], list[str]]
+    words: Iterable[str],
+    sweep: bool,
+    options: Callable[[str], list[str]],
+    is_path: Callable[[str], bool] = lambda key: False,
 ) -> dict[str, list[Override]]:
-    """Each key's values; a later word replaces an earlier one for the same key."""
+    """Each key's values; a later word replaces an earlier one for the same key.
+
+    `options` gives those of a config group, and `is_path` tells the keys that name files.
+    """
     axes = {}
     for word in words:
+        if match := _REMOVAL.fullmatch(word):
+            axes[match[1]] = [Override(match[1], REMOVED)]
+            continue
         if not (match := _ASSIGNMENT.fullmatch(word)):
-            raise UserError(
-                f"'{word}' is neither a command nor an override. Write key=value, such as "
-                "model=gru or dataset.path=reviews.csv; --help lists the commands."
-            )
-        key, values = match[1], _values(match[1], match[2], sweep)
+            raise UserError(_not_an_override(word))
+        key, values = match[1], _values(match[2], sweep, is_path(match[1]), match[1])
         if values and isinstance(values[0], Glob):
             values = values[0].filter(options(key))
         if not values:
@@ -82,15 +94,40 @@ def quote(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
+def escape(text: str) -> str:
+    """A text that comes out of interpolation as it went in."""
+    return re.sub(r"(\\*)\$\{", lambda found: f"{found[1]}{found[1]}\\${{", text)
+
+
+def exists(path: str) -> bool:
+    """Whether any text, however long or odd, names a file or a folder."""
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 - Path's would raise
+
+
 def command_line(words: Iterable[str]) -> str:
+    """The words as a command to paste into a shell."""
     return shlex.join(["python", "-m", "sentiment_lab", *words])
 
 
-def _values(key: str, text: str, sweep: bool) -> list[Any]:
+def _not_an_override(word: str) -> str:
+    if word.startswith("~"):
+        return f"'{word}' has a value. To remove the key, write '~{key_of(word)}' alone."
+    if re.match(r"[\w+/]+@[\w.]+=", word):
+        return (
+            f"'{word}' names a package, which only a defaults list can do. Put it in an "
+            "experiment file, or give the option's file a '# @package' line."
+        )
+    return (
+        f"'{word}' is neither a command nor an override. Write key=value, such as "
+        "model=gru or dataset.path=reviews.csv; --help lists the commands."
+    )
+
+
+def _values(text: str, sweep: bool, is_path: bool = False, key: str = "key") -> list[Any]:
     if not re.fullmatch(_QUOTED, text) and text != "null":
         if re.fullmatch(r"[^\w\[{]+", text):  # a delimiter or a separator
             return [text]
-        if is_path(key):
+        if is_path:
             return _paths(text, sweep)
     try:
         spelled = _SPELLED_FOR_HYDRA.sub(_in_ascii, text)
@@ -107,7 +144,7 @@ def _values(key: str, text: str, sweep: bool) -> list[Any]:
 
 def _paths(text: str, sweep: bool) -> list[Any]:
     """Only commas and brackets mean anything, and not even they in the name of a real file."""
-    if _exists(text):
+    if exists(text):
         return [text]
     if not re.fullmatch(f"(?:{_PATH_LIST}|{_PATH})(?:,(?:{_PATH_LIST}|{_PATH}))*", text):
         return [text]
@@ -128,7 +165,7 @@ def _in_ascii(found: re.Match[str]) -> str:
 
 def _unquoted(text: str) -> str:
     text = text.strip()
-    return _values("key", text, False)[0] if re.fullmatch(_QUOTED, text) else text
+    return _values(text, False)[0] if re.fullmatch(_QUOTED, text) else text
 
 
 def _alternatives(parsed: Parsed, word: str) -> list[Any]:
@@ -137,10 +174,6 @@ def _alternatives(parsed: Parsed, word: str) -> list[Any]:
     if parsed.is_interval_sweep():
         raise UserError(f"'{word}' has no end of values. List some, or put it in a search's space.")
     return [_plain(value) for value in parsed.sweep_iterator()]
-
-
-def _exists(path: str) -> bool:
-    return len(path) < 1024 and Path(path).expanduser().exists()
 
 
 def _plain(value: Any) -> Any:
@@ -155,16 +188,16 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _reads_back(key: str, text: str) -> bool:
+def _reads_back(text: str) -> bool:
     try:
-        return _values(key, text, sweep=True) == [text]
+        return _values(text, sweep=True) == [text]
     except UserError:
         return False
 
 
 def _spell(value: Any) -> str:
     if isinstance(value, str):
-        if _reads_back("key", value) and re.fullmatch(r"[\w./-]+", value):
+        if _reads_back(value) and re.fullmatch(r"[\w./-]+", value):
             return value
         return quote(value)
     if isinstance(value, list):

@@ -1,23 +1,25 @@
 """Carrying out a saved plan through Hydra's launcher."""
 
 import gc
+import os
+import platform
 import shlex
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr
+from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sentiment_lab.config.resolved import target_of
+from sentiment_lab.config.resolved import Config, target_of
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.job import Job, is_done
 from sentiment_lab.experiment.launchers import SCRATCH, Launcher
 from sentiment_lab.experiment.plan import Plan, records
-from sentiment_lab.experiment.recipes.steps import take_steps
 from sentiment_lab.experiment.run import run_job, unmasked_interrupts
-from sentiment_lab.experiment.search.trials import rounds
+from sentiment_lab.experiment.strategy import Progress
 from sentiment_lab.experiment.winner import conclude, winner
 from sentiment_lab.registry import make_importable
 from sentiment_lab.runs.record import Record
@@ -26,6 +28,9 @@ from sentiment_lab.terminal import say
 REPORT_FILE = "report.html"
 LOG_FILE = "log.txt"
 
+# The learners whose imports are frozen; None in a process that is not ours.
+_frozen_for = ContextVar[set[object] | None]("frozen_for", default=None)
+
 
 def start(plan: Plan, folder: Path | None = None) -> Path:
     """Save a plan, in a new folder unless one is given, and carry it out."""
@@ -33,36 +38,22 @@ def start(plan: Plan, folder: Path | None = None) -> Path:
     folder = folder or plan.new_folder()
     plan.write(folder)
     with working_in(folder, plan):
-        if plan.search:
-            say(f"A search in {shown(folder)}, over")
-            say("\n".join(f"  {word}" for word in plan.search.searched(plan.jobs[0].point)))
-        elif recipe := plan.recipe:
-            within = f", within {recipe.budget_minutes:g} minutes" if recipe.budget_minutes else ""
-            say(f"experiment={recipe.name} in {shown(folder)}{within}")
-            say("\n".join(f"  {recipe.folder_name(s)}: {line}" for s, line in recipe.steps.items()))
-        elif plan.is_sweep:
-            say(f"{len(plan.jobs)} job{'s' * (len(plan.jobs) > 1)} in {shown(folder)}")
-            say("\n".join(f"  {number}. {job.title}" for number, job in enumerate(plan.jobs, 1)))
-        complete(plan, folder, [] if plan.search else range(len(plan.jobs)))
+        if plan.is_sweep:
+            say("\n".join(plan.strategy.opening(plan.jobs, shown(folder))))
+        complete(plan, folder, range(len(plan.jobs)))
     return folder
 
 
 def complete(plan: Plan, folder: Path, positions: Sequence[int]) -> None:
     """Run those jobs, and all that a search or a recipe adds; then write the report."""
     began, launcher = time.monotonic(), Launcher(plan, folder)
-    gc.freeze()  # so that the collection after each job passes over all that is imported
-    try:
-        carry_out(launcher, plan, folder, positions)
-        more: Iterable[list[int]] = []
-        if search := plan.search:
-            more = rounds(plan, search, folder, search.parallel or launcher.width)
-        elif plan.recipe:
-            more = take_steps(plan, plan.recipe, folder, began)
-        for added in more:
-            carry_out(launcher, plan, folder, added)
-        conclude(plan, folder)
-    finally:
-        gc.unfreeze()
+    progress = Progress(plan.jobs, folder, cache(plan.planner), positions, launcher.width, began)
+    for next_jobs in plan.strategy.rounds(progress):
+        plan.write(folder)  # a job reads itself from there
+        carry_out(launcher, plan, folder, next_jobs)
+    if plan.grows:
+        plan.write(folder)
+    conclude(plan, folder)
     if plan.is_sweep and any(r and r.status == "finished" for r in records(plan, folder)):
         from sentiment_lab.analysis.report.page import write_report
 
@@ -73,9 +64,10 @@ def carry_out(launcher: Launcher, plan: Plan, folder: Path, positions: Sequence[
     """Run those jobs of the plan that is saved in `folder`."""
     if not positions:
         return
+    work = partial(_work, folder, launcher.kind != "basic", (platform.node(), os.getpid()))
     try:
         with unmasked_interrupts():
-            results = launcher.launch(partial(_work, folder, launcher.kind != "basic"), positions)
+            results = launcher.launch(work, positions)
     except Exception as error:  # each launcher has errors of its own
         _recover(launcher, plan, folder, positions, f"{type(error).__name__}: {error}".strip())
         return
@@ -144,17 +136,14 @@ def _lock(folder: Path, job: Job) -> FileLock:
     return FileLock(folder / SCRATCH / f"{job.name}.lock")
 
 
-def _work(folder: Path, beside_others: bool, position: int) -> None:
+def _work(folder: Path, beside_others: bool, started_by: tuple[str, int], position: int) -> None:
     """Runs wherever the launcher puts it, and needs only the folder."""
     plan = Plan.read(folder)
     job = plan.jobs[position]
-    total = plan.search.trials if plan.search else len(plan.jobs)
-    label = f"[{position + 1}/{total}]" if total else f"[{position + 1}]"
-    if plan.recipe:  # which passes over some steps, and adds trials
-        label = f"[{job.name}]"
+    label = f"[{plan.strategy.label(plan.jobs, position)}]"
     if plan.code:
         make_importable(plan.code)
-    _preload(job.config["learner"]["_target_"])
+    _preload(job.config["learner"], is_worker=(platform.node(), os.getpid()) != started_by)
     with _lock(folder, job), ExitStack() as stack:
         if is_done(job.record(folder)):
             return  # it waited in a cluster's queue while a resume ran it
@@ -167,14 +156,28 @@ def _work(folder: Path, beside_others: bool, position: int) -> None:
         record = run_job(job, folder / job.name, plan.code)
     if plan.is_sweep:
         say(f"{label} {_ending(record)}")
-    gc.collect()  # Lightning's objects form cycles, which would hold each job's tensors
+        gc.collect()  # Lightning's objects form cycles, which would hold each job's tensors
 
 
-@cache
-def _preload(learner: str) -> None:
-    """Import a learner the quick way, and spare a new worker from collecting among its modules."""
-    target_of({"_target_": learner})
-    gc.freeze()
+@contextmanager
+def owning_the_process() -> Iterator[None]:
+    """For the command line: lets jobs freeze the garbage collector, which a library must not do."""
+    token = _frozen_for.set(set())
+    try:
+        yield
+    finally:
+        _frozen_for.reset(token)
+        gc.unfreeze()
+
+
+def _preload(learner: Config, is_worker: bool) -> None:
+    """Import a learner the quick way, and spare later collections all that is imported by now."""
+    target = target_of(learner)
+    if is_worker and _frozen_for.get() is None:
+        _frozen_for.set(set())
+    if (frozen := _frozen_for.get()) is not None and target not in frozen:
+        frozen.add(target)
+        gc.freeze()
 
 
 def _ending(record: Record) -> str:

@@ -6,14 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from hydra._internal.callbacks import Callbacks
-from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, env_override
-from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, open_dict
 
-from sentiment_lab.config.compose import Composer
-from sentiment_lab.config.overrides import quote
+from sentiment_lab.config.internals import Loader
+from sentiment_lab.config.overrides import escape, quote
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.importing import import_extra
@@ -34,14 +31,14 @@ class Launcher:
     """Making one checks its settings and starts nothing."""
 
     def __init__(self, plan: Plan, folder: Path = Path()) -> None:
-        self.composer = Composer(plan.code)
-        self.config = _compose(self.composer, plan.launcher, folder / SCRATCH)
+        self.loader = Loader(plan.code)
+        self.config = _compose(self.loader, plan.launcher, folder / SCRATCH)
         settings = self.config.hydra.launcher
         self.kind = settings._target_.rpartition(".")[2].removesuffix("Launcher").lower()
         self.gpus: list[str] = []  # a share for each worker, in turn
         self.environment: dict[str, str] = {}
         # From the whole plan and not from what is left of it: scores depend on the threads.
-        most = plan.search.parallel or plan.search.trials if plan.search else len(plan.jobs)
+        most = plan.strategy.most_at_once(plan.jobs)
         self.width = 1 if self.kind == "basic" else _TRIALS_ON_A_CLUSTER
         if self.kind == "joblib":
             self.gpus = gpu_shares(plan)
@@ -57,11 +54,9 @@ class Launcher:
                 settings.ray.init.setdefault("include_dashboard", False)
 
     def launch(self, work: Callable[[int], None], positions: Sequence[int]) -> list[JobReturn]:
-        plugin = Plugins.instance().instantiate_launcher(
-            hydra_context=HydraContext(self.composer.loader, Callbacks()),
-            task_function=partial(_task, work, self.gpus if self.width > 1 else []),
-            config=self.config,
-        )
+        """Call `work` with each position, wherever the launcher runs its jobs, and wait."""
+        task = partial(_task, work, self.gpus if self.width > 1 else [])
+        plugin = self.loader.launcher(self.config, task)
         # submitit's local executor would start every job at once.
         step = self.width if self.kind == "local" else len(positions)
         words = [[f"job={position}"] for position in positions]
@@ -109,14 +104,9 @@ def _task(work: Callable[[int], None], gpus: Sequence[str], task: DictConfig) ->
     work(task.job)
 
 
-def _compose(composer: Composer, words: Sequence[str], scratch: Path) -> DictConfig:
+def _compose(loader: Loader, words: Sequence[str], scratch: Path) -> DictConfig:
     for word in words:
         key, _, option = word.lstrip("+").partition("=")
-        if key != "hydra/launcher" and not key.startswith("hydra.launcher."):
-            raise UserError(
-                f"'{word}' is not supported: of Hydra's own settings, only hydra/launcher and "
-                "hydra.launcher.* are. To move the runs, set output_dir."
-            )
         if key == "hydra/launcher" and option == "ray_aws":
             raise UserError(
                 "ray_aws gives its jobs no shared folder. Start a cluster that has one, and use "
@@ -125,5 +115,5 @@ def _compose(composer: Composer, words: Sequence[str], scratch: Path) -> DictCon
         if key == "hydra/launcher" and option in _EXTRAS:
             plugin, extra = _EXTRAS[option]
             import_extra(f"hydra_plugins.{plugin}", extra)
-    folder = f"hydra.sweep.dir={quote(str(scratch))}"
-    return composer.load("launch", [*words, folder], RunMode.MULTIRUN)
+    folder = f"hydra.sweep.dir={quote(escape(str(scratch)))}"
+    return loader.for_launcher([*words, folder])

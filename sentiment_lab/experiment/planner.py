@@ -2,118 +2,99 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from sentiment_lab.cache import digest
-from sentiment_lab.config.checks import check
-from sentiment_lab.config.compose import Composed, Composer
-from sentiment_lab.config.overrides import Override, command_line, is_path, parse
-from sentiment_lab.config.resolved import build, flatten, read_config
-from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.experiment.job import HELD_BACK, Job, slug, stems
-from sentiment_lab.experiment.search.space import Interval, Point, Search, Space
+from sentiment_lab.config.compose import PRIMARY, Composed, Composer
+from sentiment_lab.config.declared import annotation, is_path
+from sentiment_lab.config.hydra_settings import FOLDERS, MODE, SWEEPER_PARAMS
+from sentiment_lab.config.overrides import Override, command_line, key_of
+from sentiment_lab.errors import UserError
+from sentiment_lab.experiment.job import HELD_BACK, Job
+from sentiment_lab.experiment.names import slug, stems
+
+Axes = dict[str, list[Override]]
 
 
 class Planner:
-    """Turns overrides into checked jobs."""
+    """Turns overrides into checked jobs. Its arguments are those of the command line's flags."""
 
-    def __init__(self, config_dir: str | None, saved: str | None) -> None:
-        self.composer = Composer(Path(config_dir) if config_dir else None)
-        self.saved = read_config(Path(saved)) if saved else None
-        paths = {"config-dir": config_dir, "config": saved}
-        self.flags = [f"--{flag}={path}" for flag, path in paths.items() if path]
+    def __init__(self, config_dir: str | None, saved: str | None, name: str = PRIMARY) -> None:
+        if saved and name != PRIMARY:
+            raise UserError(
+                "--config takes the place of a primary config. Leave out --config-name."
+            )
+        folder, file = (Path(path) if path else None for path in (config_dir, saved))
+        self.composer = Composer(folder, name, file)
+        flags = {"config-dir": config_dir, "config": saved, "config-name": name != PRIMARY and name}
+        self.flags = [f"--{flag}={value}" for flag, value in flags.items() if value]
 
     def grid(self, words: Sequence[str], sweep: bool) -> list[Job]:
-        """Every combination of the overrides' values; those that come out the same, once."""
-        axes = parse(words, sweep, self.composer.options)
-        if len(axes.get("output_dir", ())) > 1:
-            raise UserError("A sweep has one folder. Give output_dir one value, without commas.")
-        composed = self._checked(itertools.product(*axes.values()), axes)
+        """Every combination of the values; those that come out the same, once.
+
+        The values are the words', and those of any sweep that the chosen files define.
+        """
+        sweep = sweep or f"{MODE}=MULTIRUN" in words
+        typed = self.composer.parse(words, sweep)
+        if several := [key for key in ("output_dir", *FOLDERS) if len(typed.get(key, ())) > 1]:
+            raise UserError(f"A sweep has one folder. Give {several[0]} one value, without commas.")
+        combinations, varied = [], _varied(typed)
+        for chosen in itertools.product(*typed.values()):
+            stored = {key: axis for key, axis in self._sweep_of(chosen).items() if key not in typed}
+            combinations += [[*chosen, *more] for more in itertools.product(*stored.values())]
+            varied += _varied(stored)
         distinct: dict[str, Composed] = {}
-        for each in composed:
+        for each in self.composer.checked(combinations, typed):
             distinct.setdefault(digest(each.config), each)
+            sweep = sweep or len(distinct) > 1 or each.hydra.get(MODE) == "MULTIRUN"
         jobs = []
         for number, each in enumerate(distinct.values(), 1):
-            apart = _apart(each, [key for key, values in axes.items() if len(values) > 1])
-            name = f"{number:0{len(str(len(distinct)))}}_{slug('_'.join(map(_brief, apart)))}"
-            jobs.append(self._job(name if sweep else ".", apart, each))
+            briefs = [_brief(override, each) for override in _apart(each, varied)]
+            name = f"{number:0{len(str(len(distinct)))}}_{slug(briefs, '_')}"
+            jobs.append(self._job(name if sweep else ".", varied, each))
         return jobs
 
-    def steps(
-        self, steps: Sequence[Sequence[str]], words: Sequence[str], strict: bool
+    def candidates(
+        self,
+        combinations: Iterable[Sequence[Override]],
+        required: Collection[str] | None = None,
+        varied: Collection[str] = (),
     ) -> list[Job]:
-        """A job for each step, unscored on test. If `strict`, each word must apply to one."""
-        typed = parse(words, False, self.composer.options)
-        own = [parse(step, False, self.composer.options) for step in steps]
-        combined = [_unscored(values[0] for values in (each | typed).values()) for each in own]
-        keys = {key for each in own for key in each} | (typed.keys() if strict else set())
-        return [self._job("", [], each) for each in self._checked(combined, sorted(keys))]
+        """Nameless jobs for a search or a recipe to choose among: not scored on test, nor refitted.
 
-    def first_trial(self, search: Search) -> Job:
-        """The defaults, as far as the space has them. Checks the space's extremes on the way."""
-        space = search.space(self.composer)
-        groups = {
-            key: each.extremes
-            for key, each in space.dimensions.items()
-            if key in self.composer.groups
-        }
-        others = {
-            key: each.extremes
-            for key, each in space.dimensions.items()
-            if key not in self.composer.groups
-        }
-        choices = [dict(zip(groups, c, strict=True)) for c in itertools.product(*groups.values())]
-        points = [
-            chosen | {key: ends[turn % len(ends)] for key, ends in others.items()}
-            for chosen in choices
-            for turn in range(max(map(len, others.values()), default=1))
-        ]
-        keys = [*(each.key for each in space.fixed), *space.dimensions]
-        self._checked(map(space.overrides, points), keys)
-        plain = self.composer.compose(space.overrides(choices[0]), self.saved).config
-        search.score_test, search.refit = plain["score_test"], plain["refit"]
-        defaults = flatten(plain) | plain["choices"]
-        for key, each in space.dimensions.items():
-            if isinstance(each, Interval) and not each.step and type(defaults.get(key)) is int:
-                raise UserError(f"'{key}' takes whole numbers. Write int(interval(LOW, HIGH)).")
-        point = {key: each.nearest(defaults.get(key)) for key, each in space.dimensions.items()}
-        return self.trial(space, point, 1)
-
-    def trial(self, space: Space, point: Point, number: int) -> Job:
-        (composed,) = self._checked([_unscored(space.overrides(point))])
-        job = self._job(f"trial_{number:03}", _apart(composed, point), composed)
-        return replace(job, point=point)
-
-    def _checked(
-        self, combinations: Iterable[Sequence[Override]], keys: Iterable[str] = ()
-    ) -> list[Composed]:
-        """Each of `keys` must apply to one of the combinations."""
-        composed = [self.composer.compose(each, self.saved) for each in combinations]
-        used = {override.key for job in composed for override in job.used}
-        known = set().union(*(job.keys for job in composed))
-        models = ", ".join(dict.fromkeys(job.config["choices"]["model"] for job in composed))
-        if unused := [key for key in keys if key not in used]:
+        `required` is as for `Composer.checked`, and the keys of `varied` make the titles.
+        """
+        held_back = ({o.key: o for o in (*each, *HELD_BACK)}.values() for each in combinations)
+        composed = self.composer.checked(map(list, held_back), required)
+        if any(each.merged.sweep for each in composed):
             raise UserError(
-                "\n".join(
-                    f"'{key}' is not a setting of model={models}. "
-                    + (suggest(key, known) or "--cfg lists the settings.")
-                    for key in unused
-                )
+                f"A search or a recipe chooses its own jobs. Remove {SWEEPER_PARAMS} from the "
+                "experiment's file."
             )
-        for each in composed:
-            check(each.config)
-            build(each.config["logger"])
-        return composed
+        return [self._job("", varied, each) for each in composed]
 
-    def _job(self, name: str, apart: Sequence[Override], composed: Composed) -> Job:
+    def _sweep_of(self, chosen: Sequence[Override]) -> Axes:
+        """The sweep that the files define. Each key must apply to one of its own jobs."""
+        if not (words := self.composer.merged(chosen).sweep):
+            return {}
+        # Without what the command replaces, such as the model that a key was meant for.
+        groups = [each for each in chosen if each.key in self.composer.groups]
+        own = [each for each in groups if each.key not in map(key_of, words)]
+        axes = self.composer.parse([*map(str, own), *words], True)
+        parts = [axis if key in self.composer.groups else axis[:1] for key, axis in axes.items()]
+        jobs = list(map(self.composer.compose, itertools.product(*parts)))
+        self.composer.refuse_unused(jobs, map(key_of, words), SWEEPER_PARAMS)
+        return axes
+
+    def _job(self, name: str, varied: Collection[str], composed: Composed) -> Job:
         overrides = list(map(str, composed.used))
+        title = " ".join(map(str, _apart(composed, varied)))
         command = command_line([*self.flags, *overrides])
-        return Job(name, " ".join(map(str, apart)), overrides, command, composed.config)
+        return Job(name, title, overrides, command, composed.config, hydra=composed.hydra)
 
 
-def _unscored(overrides: Iterable[Override]) -> list[Override]:
-    return list({each.key: each for each in (*overrides, *HELD_BACK)}.values())
+def _varied(axes: Axes) -> list[str]:
+    return [key for key, values in axes.items() if len(values) > 1]
 
 
 def _apart(composed: Composed, varied: Collection[str]) -> list[Override]:
@@ -121,9 +102,9 @@ def _apart(composed: Composed, varied: Collection[str]) -> list[Override]:
     return [each for each in composed.used if each.key in varied] or [model]
 
 
-def _brief(override: Override) -> str:
-    if is_path(override.key):
-        return stems(override.value)
+def _brief(override: Override, composed: Composed) -> str:
     if override.key in ("experiment", "dataset", "model", "tokenizer", "embedding"):
         return str(override.value)
+    if is_path(annotation(composed.config, override.key)):
+        return stems(override.value)
     return f"{override.key.rpartition('.')[2]}-{override.value}"

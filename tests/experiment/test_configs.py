@@ -57,7 +57,7 @@ def test_a_preset_trains_on_other_data_with_further_overrides(preset, trained):
 
 def test_a_preset_keeps_its_other_settings_when_one_part_is_replaced(reviews_csv):
     config = config_of("experiment=hotel_mlp", "model=gru", f"dataset.path={reviews_csv}")
-    assert config["model"] == config_of("model=gru")["model"]
+    assert config["model"] == config_of("model=gru", "model.dropout=0")["model"]
     assert (config["batch_size"], config["dataset"]["test_share"]) == (16, 0.3)
     assert config_of("experiment=imdb_word2vec_gru", "embedding=random")["embedding"]["freeze"]
 
@@ -91,7 +91,7 @@ SCALARS = st.none() | st.booleans() | st.integers() | st.floats(-1e3, 1e3) | WOR
 @given(st.sampled_from(["key", "dataset.path"]), SCALARS | st.lists(SCALARS, max_size=3))
 def test_a_printed_override_reads_back_the_same(key, value):
     override = Override(key, value if key == "key" else str(value))
-    assert parse([str(override)], True, list) == {key: [override]}
+    assert parse([str(override)], True, list, "dataset.path".__eq__) == {key: [override]}
 
 
 @pytest.mark.parametrize(

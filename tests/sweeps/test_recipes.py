@@ -102,7 +102,7 @@ def test_a_network_gets_the_time_that_is_left_or_is_passed_over(reviews_csv, tmp
 
 @pytest.mark.parametrize(
     ("rare", "words", "metric"),
-    [(90, [], "accuracy"), (30, [], "macro_f1"), (30, ["metric=recall"], "recall")],
+    [(90, [], None), (30, [], "macro_f1"), (30, ["metric=recall"], "recall")],
 )
 def test_the_metric_follows_the_balance(rare, words, metric, tmp_path):
     reviews = sorted(make_reviews(300), key=lambda review: review[1])[: 150 + rare]

@@ -63,7 +63,7 @@ def test_only_the_winner_sees_test_and_its_command_repeats_it(cli, sweep, small)
 
 
 def test_a_resumed_search_takes_the_same_path(cli, sweep, small, tmp_path, monkeypatch):
-    write_csv(tmp_path / "relative.csv", make_reviews(200))
+    write_csv(tmp_path / "relative.csv", make_reviews(400))
     words = [*small, "dataset.path=relative.csv", "search.trials=13"]  # past the random ten
     assert cli(*words, "output_dir=whole").status == 0
     monkeypatch.setenv("FAULT", "SIGINT trial_012 1")

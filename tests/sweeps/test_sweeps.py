@@ -56,7 +56,7 @@ def test_identical_jobs_run_once_but_seeds_are_distinct(data):
         ("batch_size=8,0", "batch_size=0 is not valid"),
         ("trainer.num_nodes=2", "A run trains on one machine"),
         ("budget_minutes=5", "or search=NAME"),
-        ("hydra.run.dir=x", "set output_dir"),
+        ("hydra.sweep.subdir=x", "hydra.sweep.dir names"),
         ("hydra/launcher=joblb", "joblib"),
     ],
 )

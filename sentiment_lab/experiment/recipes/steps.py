@@ -1,98 +1,139 @@
-"""Taking a recipe's steps: a plan that grows by one job at a time, as far as its budget goes."""
+"""A recipe: a plan that grows by one step at a time, as far as its budget goes."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+from sentiment_lab.config.overrides import split_words
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import check_unchanged
 from sentiment_lab.experiment.ensemble import ensemble_job
-from sentiment_lab.experiment.job import HELD_BACK, Job
-from sentiment_lab.experiment.plan import Plan
+from sentiment_lab.experiment.job import Job
+from sentiment_lab.experiment.names import slug
 from sentiment_lab.experiment.planner import Planner
-from sentiment_lab.experiment.recipes.recipe import SEARCH, Recipe
-from sentiment_lab.experiment.search.space import read_search
-from sentiment_lab.experiment.search.trials import rounds
+from sentiment_lab.experiment.search.file import read_search
+from sentiment_lab.experiment.search.trials import Search
+from sentiment_lab.experiment.strategy import Progress, Strategy
 from sentiment_lab.runs.record import ENSEMBLE
 from sentiment_lab.runs.run import Run, read_runs
 from sentiment_lab.terminal import say
+
+SEARCH = "search"  # the step that tunes the best model so far
 
 _WINDING_UP = 8  # seconds, to combine the runs and write the report
 _ROOM_FOR_A_STEP = 8  # in multiples of the first, which should be the cheapest
 _MOST_TRIALS = 20  # more would only find what suits the validation rows by chance
 
 
-def take_steps(plan: Plan, recipe: Recipe, folder: Path, began: float) -> Iterator[list[int]]:
-    """Add jobs to the plan and yield their positions; the caller runs each.
+@dataclass
+class Recipe(Strategy):
+    """An experiment of several runs, which ends by choosing one of them. Its plan stores it."""
 
-    `began` is when this process started on the plan, on the clock of `time.monotonic`.
-    """
-    planner, earlier = Planner(plan.config_dir, None), recipe.seconds
+    name: str
+    steps: dict[str, str]  # by name: overrides, `ENSEMBLE` or `SEARCH`
+    words: list[str]  # for every step that uses them
+    budget_minutes: float | None
+    score_test: bool  # for the run that is chosen
+    seconds: float  # spent so far
+    refit: bool = False  # for the run that is chosen
+    taken: int = 1  # how many steps have been planned or passed over
+    search: Search | None = None  # while that step lasts
+    origin: str = field(default_factory=lambda: str(Path.cwd()))  # where relative paths start
 
-    def time_left() -> float:
-        """Less what it would take to score all the runs on test, as an ensemble of them would."""
-        recipe.seconds = earlier + time.monotonic() - began
-        records = [run.record for run in _singles(folder)]
-        scoring = sum(each.rows["test"] / (each.texts_per_second or 1) for each in records)
-        return 60 * (recipe.budget_minutes or float("inf")) - recipe.seconds - scoring - _WINDING_UP
+    noun = "runs"
 
-    while recipe.search or recipe.taken < len(recipe.steps):
-        if recipe.search:
-            positions = _trials(plan, recipe, folder, time_left)
-        else:
-            with chdir(recipe.origin):
-                job = _next_job(plan, recipe, planner, folder, time_left())
-            recipe.taken += 1
-            plan.jobs.extend([job] if job else [])
-            positions = iter([len(plan.jobs) - 1] if job else [])
-        for position in positions:
-            check_unchanged(plan.jobs[0].config["dataset"], [r.record for r in _singles(folder)])
-            if recipe.budget_minutes:
-                plan.jobs[position] = replace(plan.jobs[position], seconds=max(time_left(), 1))
-            plan.write(folder)
-            yield [position]
-    plan.write(folder)
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Recipe":
+        """The recipe that a plan has stored."""
+        return replace(cls(**stored), search=stored["search"] and Search(**stored["search"]))
 
+    def job(self, position: int, planner: Planner) -> Job:
+        """The job of the step at that position, which must be one that trains a model."""
+        name, line = list(self.steps.items())[position]
+        axes = planner.composer.parse([*split_words(line), *self.words], False)
+        (job,) = planner.candidates([[values[0] for values in axes.values()]])
+        return replace(job, name=self._folder_name(name), title=line)
 
-def _next_job(
-    plan: Plan, recipe: Recipe, planner: Planner, folder: Path, seconds: float
-) -> Job | None:
-    """None if the step is passed over, or is the search, which this begins."""
-    (name, step), runs = list(recipe.steps.items())[recipe.taken], _singles(folder)
-    if step == ENSEMBLE:
-        place = folder / recipe.folder_name(name)
-        return ensemble_job(runs, place, recipe.name) if len(runs) > 1 else None
-    if runs and seconds < _ROOM_FOR_A_STEP * _seconds(runs[0]):
-        say(f"\nThe budget leaves no time for: {step}")
-    elif step != SEARCH:
-        return recipe.job(recipe.taken, planner)
-    elif runs and (leader := _leader(runs).record).model in planner.composer.options("search"):
-        words = [word for word in leader.overrides if word not in map(str, HELD_BACK)]
-        words += [f"search={leader.model}", f"search.trials={_MOST_TRIALS}"]
-        search = read_search(words, planner.composer)
-        assert search is not None
-        with suppress(UserError):  # the user's overrides may leave nothing to search
-            search.space(planner.composer)
-            recipe.search = replace(search, first=len(plan.jobs))
-            say(f"\nTuning {leader.model}, the most promising so far, while there is time.")
-    return None
+    def rounds(self, progress: Progress) -> Iterator[Sequence[int]]:
+        earlier, jobs, folder = self.seconds, progress.jobs, progress.folder
 
+        def time_left() -> float:
+            """Less what it would take to score all runs on test, as an ensemble of them would."""
+            self.seconds = earlier + time.monotonic() - progress.began
+            records = [run.record for run in _singles(folder)]
+            scoring = sum(each.rows["test"] / (each.texts_per_second or 1) for each in records)
+            return 60 * (self.budget_minutes or float("inf")) - self.seconds - scoring - _WINDING_UP
 
-def _trials(
-    plan: Plan, recipe: Recipe, folder: Path, time_left: Callable[[], float]
-) -> Iterator[int]:
-    """As long as there is time for half a run like the best one."""
-    assert recipe.search is not None
-    trials = rounds(plan, recipe.search, folder, width=1)
-    while time_left() > _seconds(_leader(_singles(folder))) / 2 and (more := next(trials, None)):
-        yield from more
-    recipe.search = None
+        yield progress.pending
+        while self.search or self.taken < len(self.steps):
+            if self.search:
+                positions = self._trials(self.search, progress, time_left)
+            else:
+                with chdir(self.origin):
+                    job = self._next_job(progress, time_left())
+                self.taken += 1
+                positions = iter([progress.add(job)] if job else [])
+            for position in positions:
+                check_unchanged(jobs[0].config["dataset"], [r.record for r in _singles(folder)])
+                if self.budget_minutes:
+                    jobs[position] = replace(jobs[position], seconds=max(time_left(), 1))
+                yield [position]
+
+    def most_at_once(self, jobs: Sequence[Job]) -> int:
+        return 1
+
+    def folder_name(self, models: str) -> str:
+        return slug([self.name])
+
+    def opening(self, jobs: Sequence[Job], place: str) -> list[str]:
+        within = f", within {self.budget_minutes:g} minutes" if self.budget_minutes else ""
+        steps = (f"  {self._folder_name(name)}: {line}" for name, line in self.steps.items())
+        return [f"experiment={self.name} in {place}{within}", *steps]
+
+    def label(self, jobs: Sequence[Job], position: int) -> str:
+        return jobs[position].name  # some steps are passed over, and trials are added
+
+    def _folder_name(self, step: str) -> str:
+        return f"{list(self.steps).index(step) + 1}_{slug([step])}"
+
+    def _next_job(self, progress: Progress, seconds: float) -> Job | None:
+        """None if the step is passed over, or is the search, which this begins."""
+        (name, step), runs = list(self.steps.items())[self.taken], _singles(progress.folder)
+        composer = progress.planner().composer
+        if step == ENSEMBLE:
+            place = progress.folder / self._folder_name(name)
+            return ensemble_job(runs, place, self.name) if len(runs) > 1 else None
+        if runs and seconds < _ROOM_FOR_A_STEP * _seconds(runs[0]):
+            say(f"\nThe budget leaves no time for: {step}")
+        elif step != SEARCH:
+            return self.job(self.taken, progress.planner())
+        elif runs and (leader := _leader(runs).record).model in composer.options("search"):
+            words = [*leader.overrides, f"search={leader.model}", f"search.trials={_MOST_TRIALS}"]
+            search = read_search(words, composer)
+            assert search is not None
+            with suppress(UserError):  # the user's overrides may leave nothing to search
+                search.space(composer)
+                self.search = replace(search, first=len(progress.jobs))
+                say(f"\nTuning {leader.title}, the most promising so far, while there is time.")
+        return None
+
+    def _trials(
+        self, search: Search, progress: Progress, time_left: Callable[[], float]
+    ) -> Iterator[int]:
+        """As long as there is time for half a run like the best one."""
+        trials = search.rounds(replace(progress, pending=[], width=1))
+        while time_left() > _seconds(_leader(_singles(progress.folder))) / 2 and (
+            more := next(trials, None)
+        ):
+            yield from more
+        self.search = None
 
 
 def _singles(folder: Path) -> list[Run]:
-    return [run for run in read_runs([folder])[0] if run.record.model != ENSEMBLE]
+    return [run for run in read_runs([folder])[0] if not run.is_ensemble]
 
 
 def _leader(runs: list[Run]) -> Run:

@@ -1,57 +1,69 @@
-"""A search's settings, and the space that its trials are drawn from."""
+"""The space that a search's trials are drawn from."""
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep, RangeSweep
 from hydra.errors import HydraException
-from omegaconf import OmegaConf
 
-from sentiment_lab.config.checks import check_values
 from sentiment_lab.config.compose import Composer
-from sentiment_lab.config.overrides import Override, parse
-from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.settings import Count, Positive
+from sentiment_lab.config.overrides import Override, key_of
+from sentiment_lab.errors import UserError
+from sentiment_lab.experiment.job import Point
 
-Point = dict[str, Any]  # for each dimension a number, or a choice as it is typed
-
-_DEFAULT_TRIALS = 30
-_OWN_WORD = re.compile(r"\+{0,2}(search(\.[\w.]+)?|budget_minutes)=")
 _NUMERIC_WORD = re.compile(
-    r"\+{0,2}([\w.]+)=((?:tag\(|int\(|float\().*interval\(.*|(?:interval|range)\(.*)"
+    r"\+{0,2}[\w.]+=((?:tag\(|int\(|float\().*interval\(.*|(?:interval|range)\(.*)"
 )
 # The best of these would be the luckiest run or the easiest rows, not the best settings.
-_NEVER_SEARCHED = ("seed", "dataset", "metric", "output_dir", "score_test", "refit", "logger")
+_NEVER_SEARCHED = (
+    "seed",
+    "dataset",
+    "metric",
+    "output_dir",
+    "score_test",
+    "refit",
+    "logger",
+    "tags",
+    "notes",
+    "hydra",
+)
 
 
 @dataclass(frozen=True)
 class Choice:
+    """A dimension with a few values, in no order. A point holds one as it is typed."""
+
     options: dict[str, Any]  # by how each is typed
 
     @property
     def extremes(self) -> list[str]:
+        """What must be valid for the whole dimension to be."""
         return list(self.options)
 
     def nearest(self, value: Any) -> str:
+        """The choice that is that value, or else the first."""
         return next(
             (text for text, each in self.options.items() if each == value), self.extremes[0]
         )
 
     def tidy(self, drawn: str) -> str:
+        """A choice needs no rounding."""
         return drawn
 
     def value(self, drawn: str) -> Any:
+        """What the setting gets for that draw."""
         return self.options[drawn]
 
 
 @dataclass(frozen=True)
 class Interval:
+    """A dimension of numbers between two ends."""
+
     low: float
     high: float
     log: bool
@@ -59,9 +71,11 @@ class Interval:
 
     @property
     def extremes(self) -> list[float]:
+        """What must be valid for the whole dimension to be."""
         return [self.low, self.high]
 
     def nearest(self, value: Any) -> float:
+        """The number of the dimension that is closest to the value."""
         value = min(max(value, self.low), self.high) if isinstance(value, int | float) else self.low
         return self.low + round((value - self.low) / self.step) * self.step if self.step else value
 
@@ -71,122 +85,54 @@ class Interval:
         return self.nearest(round(drawn, 2 - math.floor(math.log10(scale))))
 
     def value(self, drawn: float) -> float:
+        """What the setting gets for that draw."""
         return drawn
 
 
 @dataclass(frozen=True)
 class Space:
+    """The overrides that every trial has, and the dimensions along which trials differ."""
+
     fixed: list[Override]
     dimensions: dict[str, Choice | Interval]
 
     def overrides(self, point: Point) -> list[Override]:
+        """Those of the trial at that point."""
         drawn = (Override(key, self.dimensions[key].value(each)) for key, each in point.items())
         return [*self.fixed, *drawn]
 
 
-@dataclass(frozen=True)
-class Limits:
-    """The `search.*` settings."""
-
-    trials: Count | None = None
-    budget_minutes: Positive | None = None
-    prune: bool = True
-    parallel: Count | None = None  # trials at a time; None leaves it to the launcher
-
-
-@dataclass
-class Search:
-    """What a plan keeps in order to add trials."""
-
-    words: list[str]  # the space, as overrides
-    trials: int | None
-    budget_minutes: float | None
-    prune: bool
-    parallel: int | None
-    score_test: bool = True  # for the winner
-    refit: bool = False  # likewise
-    seconds: float = 0.0  # spent so far
-    first: int = 0  # the position in the plan at which its trials begin
-    origin: str = field(default_factory=lambda: str(Path.cwd()))  # where relative paths start
-
-    def searched(self, keys: Iterable[str]) -> list[str]:
-        """The word that counts for each of the keys."""
-        latest = {word.lstrip("+").partition("=")[0]: word for word in self.words}
-        return [latest[key] for key in keys]
-
-    def space(self, composer: Composer) -> Space:
-        axes = dict(_axis(word, composer) for word in self.words)
-        space = Space(
-            [axis for axis in axes.values() if isinstance(axis, Override)],
-            {key: axis for key, axis in axes.items() if not isinstance(axis, Override)},
-        )
-        if not space.dimensions:
-            raise UserError(
-                "There is nothing to search: every setting has one value. Give one a range, "
-                "such as 'optimizer.lr=tag(log,interval(1e-4,1e-2))'."
-            )
-        for key in space.dimensions:
-            if key.partition(".")[0] in _NEVER_SEARCHED:
-                raise UserError(
-                    f"A search cannot choose '{key}'. Give it one value, and sweep it afterwards "
-                    "with the winner's command."
-                )
-        return space
-
-
-def read_search(words: Sequence[str], composer: Composer) -> Search | None:
-    """The search that the words name, if any. They take precedence over its file."""
-    own = [word for word in words if _OWN_WORD.match(word)]
-    typed = parse(own, True, composer.options)
-    if several := [key for key, values in typed.items() if len(values) > 1]:
-        raise UserError(f"A command runs one search. Give {several[0]} one value.")
-    settings = {key.removeprefix("search."): values[0].value for key, values in typed.items()}
-    name, names = settings.pop("search", None), composer.options("search")
-    if name is None:
-        if settings:
-            raise UserError(
-                f"'{own[-1]}' needs experiment=auto or search=NAME. The names: {', '.join(names)}."
-            )
-        return None
-    if name not in names:
-        raise UserError(f"There is no search '{name}'. {suggest(name, names)}")
-    stored: Any = OmegaConf.to_container(composer.load(f"search/{name}", []))
-    stored = stored.get("search") or {}
-    entries = stored.pop("space", None)
-    if not isinstance(entries, dict):
-        raise UserError(
-            f"search/{name}.yaml needs 'space:', with a line for each setting below it."
-        )
-    node = stored | settings | {"_target_": f"{__name__}.Limits"}
-    check_values({"search": node}, [])
-    del node["_target_"]
-    limits = vars(Limits(**node))
-    if not limits["trials"] and not limits["budget_minutes"]:
-        limits = limits | {"trials": _DEFAULT_TRIALS}
-    return Search([*_words(entries), *(word for word in words if word not in own)], **limits)
-
-
-def _words(entries: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    for name, entry in entries.items():
-        key = f"{prefix}{name}"
-        if isinstance(entry, dict):
-            yield from _words(entry, f"{key}.")
-        elif isinstance(entry, list):
-            yield f"{key}=choice({','.join(_typed(Override(key, each)) for each in entry)})"
+def read_space(words: Sequence[str], composer: Composer) -> Space:
+    """The space that some overrides describe; a later one replaces an earlier one for its key."""
+    latest = {key_of(word): word for word in words}
+    numeric = {key: _NUMERIC_WORD.fullmatch(word) for key, word in latest.items()}
+    intervals = {key: match and _interval(match[0], match[1]) for key, match in numeric.items()}
+    axes = composer.parse([word for key, word in latest.items() if not intervals[key]], True)
+    space = Space([], {})
+    for key in latest:
+        if interval := intervals[key]:
+            space.dimensions[key] = interval
+        elif len(options := {as_typed(each): each.value for each in axes[key]}) > 1:
+            space.dimensions[key] = Choice(options)
         else:
-            yield f"{key}={entry}" if isinstance(entry, str) else str(Override(key, entry))
+            space.fixed.append(axes[key][0])
+    if not space.dimensions:
+        raise UserError(
+            "There is nothing to search: every setting has one value. Give one a range, "
+            "such as 'optimizer.lr=tag(log,interval(1e-4,1e-2))'."
+        )
+    for key in space.dimensions:
+        if key.partition(".")[0] in _NEVER_SEARCHED:
+            raise UserError(
+                f"A search cannot choose '{key}'. Give it one value, and sweep it afterwards "
+                "with the winner's command."
+            )
+    return space
 
 
-def _typed(override: Override) -> str:
+def as_typed(override: Override) -> str:
+    """Its value as a command line would have it."""
     return str(override).partition("=")[2]
-
-
-def _axis(word: str, composer: Composer) -> tuple[str, Override | Choice | Interval]:
-    if (match := _NUMERIC_WORD.fullmatch(word)) and (interval := _interval(word, match[2])):
-        return match[1], interval
-    ((key, values),) = parse([word], True, composer.options).items()
-    options = {_typed(each): each.value for each in values}
-    return key, Choice(options) if len(options) > 1 else values[0]
 
 
 def _interval(word: str, text: str) -> Interval | None:

@@ -11,15 +11,14 @@ import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState, create_trial
 
-from sentiment_lab.experiment.search.space import Choice, Interval, Point, Space
+from sentiment_lab.experiment.job import Point
+from sentiment_lab.experiment.search.space import Choice, Interval, Space
 from sentiment_lab.runs.record import Record
 
 STUDY_FILE = "study.db"
 
 _RANDOM_DRAWS = 1000  # without a new point among them, the space is used up
 _STATES = {"finished": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
-
-optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 class Study:
@@ -30,13 +29,13 @@ class Study:
         self.distributions = {key: _distribution(each) for key, each in space.dimensions.items()}
         for path in folder.glob(f"{STUDY_FILE}*"):  # with SQLite's journal
             path.unlink()
-        self.study = optuna.create_study(
+        self.study = _new_study(
             storage=f"sqlite:///{quote(str(folder / STUDY_FILE))}",
             study_name="search",
-            direction="maximize",
         )
 
     def tell(self, run: str, point: Point, record: Record, curve: Sequence[float]) -> None:
+        """Add a trial that has ended, with its best score by each epoch."""
         state = _STATES.get(record.status, TrialState.FAIL)
         finished = state is TrialState.COMPLETE
         self.study.add_trial(
@@ -61,17 +60,25 @@ class Study:
         ] + [self._trial(point, TrialState.RUNNING) for point in running]
         seed = int(np.random.SeedSequence([self.seed, len(trials)]).generate_state(1)[0])
         # Drawing makes a trial. In these copies, a draw that is not used leaves no trace.
-        guided = optuna.create_study(
-            sampler=optuna.samplers.TPESampler(seed=seed), direction="maximize"
-        )
+        guided = _new_study(sampler=optuna.samplers.TPESampler(seed=seed))
         guided.add_trials(trials)
-        blind = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed))
+        blind = _new_study(sampler=optuna.samplers.RandomSampler(seed))
         for study in itertools.chain([guided], itertools.repeat(blind, _RANDOM_DRAWS)):
             drawn = study.ask(self.distributions).params
             yield {key: each.tidy(drawn[key]) for key, each in self.space.dimensions.items()}
 
     def _trial(self, point: Point, state: TrialState, **results: Any) -> Any:
         return create_trial(state=state, params=point, distributions=self.distributions, **results)
+
+
+def _new_study(**settings: Any) -> optuna.Study:
+    """Without the line that Optuna logs for each."""
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        return optuna.create_study(direction="maximize", **settings)
+    finally:
+        optuna.logging.set_verbosity(verbosity)
 
 
 def _distribution(dimension: Choice | Interval) -> Any:

@@ -3,17 +3,20 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import chdir
-from dataclasses import replace
-from itertools import accumulate
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, product
 from pathlib import Path
 from statistics import median
 
+from sentiment_lab.config.compose import Composer
+from sentiment_lab.config.overrides import key_of
+from sentiment_lab.config.resolved import select
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import check_unchanged, load_corpus
-from sentiment_lab.experiment.job import Job
-from sentiment_lab.experiment.plan import Plan
+from sentiment_lab.experiment.job import Job, Point
 from sentiment_lab.experiment.planner import Planner
-from sentiment_lab.experiment.search.space import Point, Search, Space
+from sentiment_lab.experiment.search.space import Interval, Space, read_space
+from sentiment_lab.experiment.strategy import Progress, Strategy
 from sentiment_lab.runs.history import HISTORY_FILE, read_history
 from sentiment_lab.runs.record import Record
 
@@ -21,37 +24,105 @@ _RIVALS = 3  # the fewest earlier trials that an epoch is judged against
 _FAILURES_IN_A_ROW = 10
 
 
-def rounds(plan: Plan, search: Search, folder: Path, width: int) -> Iterator[list[int]]:
-    """Add trials to the plan and yield their positions; the caller runs each round."""
-    from sentiment_lab.experiment.search.study import Study
+@dataclass
+class Search(Strategy):
+    """A search's space and limits, and how far it has come. Its plan stores it."""
 
-    began = time.monotonic() - search.seconds
-    planner, first = Planner(plan.config_dir, plan.saved), plan.jobs[0].config
-    space = search.space(planner.composer)
-    study, told = Study(folder, space, first["seed"]), list[Record]()
-    curves: list[list[float]] = []
-    load_corpus(first["dataset"])  # what no trial can read ends the search at once
-    while True:
-        for job in plan.jobs[search.first + len(told) :]:
-            if (record := job.record(folder)) is None:  # the first trial, at the very start
-                break
-            told.append(record)
-            curves.append(_curve(folder / job.name, record))
-            study.tell(job.name, job.point, record, curves[-1])
-        search.seconds, ended = time.monotonic() - began, search.first + len(told)
-        _check_progress(told)
-        while len(plan.jobs) - ended < width and _has_room(search, plan, len(told), width):
-            points = study.ask([job.point for job in plan.jobs[ended:]])
-            with chdir(search.origin):
-                trial = _new_trial(planner, space, points, plan.jobs)
-            if trial is None:
-                break
-            plan.jobs.append(replace(trial, cutoffs=cutoffs(curves) if search.prune else []))
-        plan.write(folder)
-        if ended == len(plan.jobs):
-            return
-        check_unchanged(first["dataset"], told)
-        yield list(range(ended, len(plan.jobs)))
+    words: list[str]  # the space, as overrides
+    trials: int | None
+    budget_minutes: float | None
+    prune: bool
+    parallel: int | None
+    score_test: bool = True  # for the winner
+    refit: bool = False  # likewise
+    seconds: float = 0.0  # spent so far
+    first: int = 0  # the position in the plan at which its trials begin
+    origin: str = field(default_factory=lambda: str(Path.cwd()))  # where relative paths start
+
+    noun = "trials"
+
+    def space(self, composer: Composer) -> Space:
+        """What its trials are drawn from."""
+        with chdir(self.origin):
+            return read_space(self.words, composer)
+
+    def first_trial(self, planner: Planner) -> Job:
+        """The defaults, as far as the space has them. Checks the space's extremes on the way."""
+        composer = planner.composer
+        space = self.space(composer)
+        ends = {key: each.extremes for key, each in space.dimensions.items()}
+        groups = {key: ends.pop(key) for key in space.dimensions if key in composer.groups}
+        choices = [dict(zip(groups, each, strict=True)) for each in product(*groups.values())]
+        points = [
+            chosen | {key: values[turn % len(values)] for key, values in ends.items()}
+            for chosen in choices
+            for turn in range(max(map(len, ends.values()), default=1))
+        ]
+        planner.candidates(map(space.overrides, points), list(map(key_of, self.words)))
+        (plain,) = (each.config for each in composer.checked([space.overrides(choices[0])]))
+        self.score_test, self.refit = plain["score_test"], plain["refit"]
+        defaults = {key: select(plain, key) for key in space.dimensions} | plain["choices"]
+        for key, each in space.dimensions.items():
+            if isinstance(each, Interval) and not each.step and type(defaults.get(key)) is int:
+                raise UserError(f"'{key}' takes whole numbers. Write int(interval(LOW, HIGH)).")
+        point = {key: each.nearest(defaults.get(key)) for key, each in space.dimensions.items()}
+        return _trial(planner, space, point, 1)
+
+    def rounds(self, progress: Progress) -> Iterator[Sequence[int]]:
+        from sentiment_lab.experiment.search.study import Study
+
+        jobs, folder, width = progress.jobs, progress.folder, self.parallel or progress.width
+        # The first trial waits for the others of its round, unless it has already begun.
+        if progress.pending and (len(jobs) > 1 or jobs[0].record(folder)):
+            yield progress.pending
+        began, first = time.monotonic() - self.seconds, jobs[0].config
+        space = self.space(progress.planner().composer)
+        study, told = Study(folder, space, first["seed"]), list[Record]()
+        curves: list[list[float]] = []
+        load_corpus(first["dataset"])  # what no trial can read ends the search at once
+        while True:
+            for job in jobs[self.first + len(told) :]:
+                if (record := job.record(folder)) is None:  # the first trial, at the very start
+                    break
+                told.append(record)
+                curves.append(_curve(folder / job.name, record))
+                study.tell(job.name, job.point, record, curves[-1])
+            self.seconds, ended = time.monotonic() - began, self.first + len(told)
+            _check_progress(told)
+            while len(jobs) - ended < width and self._has_room(len(jobs), len(told), width):
+                points = study.ask([job.point for job in jobs[ended:]])
+                with chdir(self.origin):
+                    trial = _new_trial(progress, space, points)
+                if trial is None:
+                    break
+                progress.add(replace(trial, cutoffs=cutoffs(curves) if self.prune else []))
+            if ended == len(jobs):
+                return
+            check_unchanged(first["dataset"], told)
+            yield range(ended, len(jobs))
+
+    def most_at_once(self, jobs: Sequence[Job]) -> int | None:
+        return self.parallel or self.trials
+
+    def folder_name(self, models: str) -> str:
+        return f"{models}_search"
+
+    def opening(self, jobs: Sequence[Job], place: str) -> list[str]:
+        latest = {key_of(word): word for word in self.words}
+        return [f"A search in {place}, over", *(f"  {latest[key]}" for key in jobs[0].point)]
+
+    def label(self, jobs: Sequence[Job], position: int) -> str:
+        return f"{position + 1}/{self.trials}" if self.trials else str(position + 1)
+
+    def next_step(self, chosen: Record, place: str) -> list[str]:
+        return ["To repeat it:", f"  {chosen.command}"]
+
+    def _has_room(self, planned: int, ended: int, width: int) -> bool:
+        """Whether the budget allows one more trial, in a round of the usual length."""
+        if self.trials and planned - self.first >= self.trials:
+            return False
+        expected = self.seconds * (1 + width / max(ended, width))
+        return not self.budget_minutes or expected < 60 * self.budget_minutes
 
 
 def cutoffs(curves: Sequence[Sequence[float]]) -> list[float]:
@@ -61,26 +132,21 @@ def cutoffs(curves: Sequence[Sequence[float]]) -> list[float]:
     return [median(scores) for scores in rivals if len(scores) >= _RIVALS]
 
 
-def _new_trial(
-    planner: Planner, space: Space, points: Iterator[Point], jobs: Sequence[Job]
-) -> Job | None:
+def _trial(planner: Planner, space: Space, point: Point, number: int) -> Job:
+    (job,) = planner.candidates([space.overrides(point)], varied=point)
+    return replace(job, name=f"trial_{number:03}", point=point)
+
+
+def _new_trial(progress: Progress, space: Space, points: Iterator[Point]) -> Job | None:
     """The first of the points that comes out unlike every job so far."""
-    seen = [job.point for job in jobs]
+    seen = [job.point for job in progress.jobs]
     for point in points:
         if point not in seen:
             seen.append(point)
-            trial = planner.trial(space, point, len(jobs) + 1)
-            if all(trial.config != job.config for job in jobs):
+            trial = _trial(progress.planner(), space, point, len(progress.jobs) + 1)
+            if not progress.has(trial):
                 return trial
     return None
-
-
-def _has_room(search: Search, plan: Plan, ended: int, width: int) -> bool:
-    """Whether the budget allows one more trial, in a round of the usual length."""
-    if search.trials and len(plan.jobs) - search.first >= search.trials:
-        return False
-    expected = search.seconds * (1 + width / max(ended, width))
-    return not search.budget_minutes or expected < 60 * search.budget_minutes
 
 
 def _curve(run: Path, record: Record) -> list[float]:

@@ -1,0 +1,84 @@
+"""Reading a recipe from its file in `experiment/` and from the command's words."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+import numpy as np
+
+from sentiment_lab.config.checks import check_arguments
+from sentiment_lab.config.overrides import Override, key_of, parse, split_words
+from sentiment_lab.config.resolved import Config
+from sentiment_lab.errors import UserError, suggest
+from sentiment_lab.experiment.data import load_corpus
+from sentiment_lab.experiment.planner import Planner
+from sentiment_lab.experiment.recipes.steps import SEARCH, Recipe
+from sentiment_lab.runs.record import ENSEMBLE
+from sentiment_lab.settings import Positive
+from sentiment_lab.tasks.classification import is_lopsided
+
+_OWN_WORD = re.compile(r"\+{0,2}(experiment|budget_minutes|score_test|refit)=")
+
+
+@dataclass(frozen=True)
+class RecipeFile:
+    """What the YAML file of a recipe may hold, and the settings that a command may add."""
+
+    steps: dict[str, str]
+    overrides: str = ""  # for every step
+    if_unbalanced: str = ""  # likewise, if one class has three times the rows of another
+    needs: dict[str, str] | None = None  # by step, a package without which it is left out
+    budget_minutes: Positive | None = None
+    score_test: bool = True
+    refit: bool = False
+
+
+def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
+    """The recipe that the words name, if any, with its steps checked and its data read."""
+    began, composer = time.monotonic(), planner.composer
+    own = [word for word in words if _OWN_WORD.match(word)]
+    typed = parse(own, True, composer.options)
+    names = {str(each.value) for each in typed.get("experiment", [])}
+    known = sorted(names & {*composer.options("experiment")})
+    contents = {name: composer.loader.file(f"experiment/{name}").content for name in known}
+    if not (name := next((name for name in known if "steps" in contents[name]), None)):
+        return None
+    words = [word for word in words if word not in own]
+    if chosen := sorted({"model", "search"} & {*map(key_of, words)}):
+        raise UserError(f"experiment={name} chooses its own models. Leave out {chosen[0]}=.")
+    given = typed | composer.parse(words, True)
+    if several := [key for key, values in given.items() if len(values) > 1]:
+        raise UserError(f"experiment={name} makes one model. Give {several[0]} one value.")
+    file = _checked(name, contents[name], [values[0] for values in typed.values()])
+    needs = file.needs or {}
+    steps = {s: line for s, line in file.steps.items() if s not in needs or find_spec(needs[s])}
+    # A user's own file takes the place of the corpus that the recipe names.
+    shared = split_words(file.overrides)
+    shared = [w for w in shared if not (w.startswith("dataset=") and "dataset.path" in given)]
+    runs = [split_words(line) for line in steps.values() if line not in (ENSEMBLE, SEARCH)]
+    if not runs or next(iter(steps.values())) in (ENSEMBLE, SEARCH):
+        raise UserError(
+            f"The first step of experiment={name} must train a model, as model=cnn does."
+        )
+    lopsided = [*shared, *split_words(file.if_unbalanced)]
+    axes = [composer.parse([*step, *lopsided, *words], False) for step in runs]
+    combinations = [[values[0] for values in each.values()] for each in axes]
+    first, *_ = planner.candidates(combinations, sorted(set().union(*axes)))
+    if is_lopsided(np.bincount(load_corpus(first.config["dataset"])[0].train.targets)):
+        shared = lopsided
+    spent = time.monotonic() - began
+    return Recipe(
+        name, steps, [*shared, *words], file.budget_minutes, file.score_test, spent, file.refit
+    )
+
+
+def _checked(name: str, stored: Config, typed: Sequence[Override]) -> RecipeFile:
+    check_arguments(RecipeFile, stored, f"{name}.yaml: ")
+    settings = stored | {each.key: each.value for each in typed if each.key != "experiment"}
+    check_arguments(RecipeFile, settings)
+    file = RecipeFile(**settings)
+    if strays := sorted({*(file.needs or {})} - file.steps.keys()):
+        raise UserError(f"{name}.yaml has no step '{strays[0]}'. {suggest(strays[0], file.steps)}")
+    return file
