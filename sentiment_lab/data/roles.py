@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.data.labels import label_key
-from sentiment_lab.data.names import SPLIT_NAMES
+from sentiment_lab.data.names import SPLIT_NAMES, column_key
 from sentiment_lab.data.readers.batch import Batch
 from sentiment_lab.data.readers.cells import labels_in
 from sentiment_lab.data.readers.columns import Columns
@@ -92,7 +92,7 @@ def matching(batch: Batch, where: Mapping[str, list[str]]) -> NDArray[np.bool_]:
 
 def split_named(cell: str) -> str | None:
     """The split that a cell of the split column names, if any. A blank one trains."""
-    return SPLIT_NAMES.get(cell.strip().casefold() or "train")
+    return SPLIT_NAMES.get(column_key(cell) or "train")
 
 
 def _lacks_label(columns: Columns, first: Roles) -> bool:

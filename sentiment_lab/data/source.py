@@ -164,7 +164,7 @@ class Source:
             with unpacked(path, options) as root:
                 splits = layout.find_splits(root, options, given)
                 used = [part for parts in splits.values() for part in parts]
-                if len(used) > 1:
+                if len(used) > 1 and self.name == "file":
                     folders.say_passed_over(used[0].parent, [*used, *given.values()])
                 for split, parts in splits.items():
                     shown = path / parts[0].relative_to(root)

@@ -99,7 +99,7 @@ def test_booking_offers_its_hotels_as_groups(tmp_path):
         write(folder / f"{hotel}{number}.txt", f"  \n{hotel} 第{number}晚")
     write(tmp_path / "crawl.py", "")
     write(tmp_path / "logs" / "run.txt", "started")
-    corpus = Dataset("booking_zh", path=str(tmp_path), group_column="hotel").load()
+    corpus = Dataset("booking_zh", path=str(tmp_path), group_column="hotel", test_share=0.1).load()
     hotels = [{text.split(" ")[0] for text in split.texts} for split in splits_of(corpus)]
     assert corpus.labels == ("negative", "positive")
     assert [len(some) for some in hotels] == [16, 2, 2]

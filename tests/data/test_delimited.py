@@ -104,6 +104,12 @@ def test_any_delimiter_may_also_occur_in_the_text(read, pattern, delimiter):
     assert rows_of(corpus) == rows
 
 
+def test_commas_in_every_text_do_not_outweigh_tabs(read):
+    rows = [(f"The bed, they said, {text}", label) for text, label in ROWS]
+    rows[0] = ("39 euros, 2 nights, no more", "positive")
+    assert rows_of(read(lines("{label}\t{text}", rows), "reviews.txt")) == rows
+
+
 def test_a_missed_delimiter_is_named(read):
     content = lines("{text}@{label}")
     with pytest.raises(UserError, match=r"dataset\.delimiter"):

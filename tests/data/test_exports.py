@@ -145,6 +145,7 @@ def test_a_survey_with_two_more_header_rows(cli, tmp_path):
         ("__label__{1},{0}, I think", ["bad", "good"]),
         ("__label__{1} , {0}, I think", ["bad", "good"]),
         ("__label__{1}\t{0}, I think", ["very bad", "bad", "good", "very good"]),
+        ("{0}, I think\t__label__{1}", ["very bad", "good"]),
         ("__label__{1} {0}, I think", ["4,5", "1"]),
     ],
 )
@@ -179,9 +180,14 @@ def test_labels_as_lists_or_scores(tmp_path, name, form):
     assert (rows_of(corpus), corpus.unlabelled()) == (ROWS, ["Nobody judged this"])
 
 
+def test_scores_that_were_saved_as_text(read):
+    records = ({"text": t, "cats": {"x": "0.0", label: "1.0"}} for t, label in ROWS)
+    assert rows_of(read(jsonl(records), "a.jsonl")) == ROWS
+
+
 def test_a_column_for_each_class(tmp_path):
     rows = cycled("joy", "anger", "calm")
-    flags = [(t, int(c == "joy"), c == "anger", float(c == "calm")) for t, c in rows]
+    flags = [(t, int(c == "joy"), c == "anger", f"{c == 'calm':e}") for t, c in rows]
     path = write(tmp_path / "a.csv", as_csv(flags, ("text", "joy", "anger", "calm")))
     assert rows_of(load(path, **asks(path, "could be the label")[0])) == rows
     with pytest.raises(UserError, match=r"each must hold 0 and 1.* text "):
@@ -266,7 +272,7 @@ def test_evaluate_reads_as_training_did(cli, tmp_path):
 
 
 def test_a_split_column(read, tmp_path):
-    rows = [(*row, "Train") for row in ROWS] + [(*row, "test") for row in NEW]
+    rows = [(*row, "Ｔrain.") for row in ROWS] + [(*row, "test") for row in NEW]
     content = as_csv(rows, ("text", "verdict", "split"))
     corpus = read(content)
     assert (corpus.test.texts, corpus.drawn) == ([text for text, _ in NEW], ("val",))

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from sentiment_lab.data.names import as_number
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DEEPEST = 10  # levels of nesting that are listed for the user
 _LONGEST_REPR = 5_000  # characters; Python's parser is slow, and labels are short
-FLAGS = {
-    **dict.fromkeys(["1", "1.0", "true", "yes"], True),
-    **dict.fromkeys(["0", "0.0", "false", "no", ""], False),
+_FLAGS: dict[str | float, bool] = {
+    **dict.fromkeys([1, "true", "yes"], True),
+    **dict.fromkeys([0, "false", "no", ""], False),
 }
 
 
@@ -36,9 +38,14 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def may_be_packed(cell: str) -> bool:
+    """Whether a text starts as a list or an object does."""
+    return cell.lstrip().startswith(("[", "{"))
+
+
 def unpack(value: Any) -> Any:
     """The list or object that a text spells, as JSON or as pandas writes it; else the value."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{")):
+    if not isinstance(value, str) or not may_be_packed(value):
         return value
     with suppress(ValueError, RecursionError):
         return json.loads(value)
@@ -76,9 +83,13 @@ def labels_in(cell: str, separator: str | None = None) -> tuple[str, ...] | None
     """A cell's labels, as typed. None if it holds a list or object that is no set of labels."""
     value = unpack(cell)
     if isinstance(value, dict):
-        if not all(isinstance(score, int | float | None) for score in value.values()):
+        scores: dict[str, Any] = {
+            label: as_number(score) if isinstance(score, str) else score or 0
+            for label, score in value.items()
+        }
+        if not all(isinstance(score, int | float) for score in scores.values()):
             return None
-        value = [label for label, score in value.items() if (score or 0) >= 0.5]
+        value = [label for label, score in scores.items() if score >= 0.5]
     elif not isinstance(value, list):
         value = cell.split(separator) if separator else [cell]
     if _is_nested(value):
@@ -88,10 +99,16 @@ def labels_in(cell: str, separator: str | None = None) -> tuple[str, ...] | None
 
 def labels_flagged(cells: Sequence[str], labels: Sequence[str]) -> tuple[str, ...] | None:
     """The labels whose column holds 1 or true. None if one holds neither that nor the opposite."""
-    flags = [FLAGS.get(cell.strip().casefold()) for cell in cells]
+    flags = list(map(as_flag, cells))
     if None in flags:
         return None
     return tuple(label for label, flag in zip(labels, flags, strict=True) if flag)
+
+
+def as_flag(cell: str) -> bool | None:
+    """True for 1, true and yes; False for their opposites and a blank; else None."""
+    number = as_number(cell)
+    return _FLAGS.get(cell.strip().casefold() if number is None else number)
 
 
 def is_missing(cell: str) -> bool:

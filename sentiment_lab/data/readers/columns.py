@@ -2,12 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from statistics import fmean
 
 from sentiment_lab.data import names
 from sentiment_lab.data.readers.batch import Batch
-from sentiment_lab.data.readers.cells import FLAGS, labels_in, paths_in, unpack
+from sentiment_lab.data.readers.cells import (
+    as_flag,
+    is_missing,
+    labels_in,
+    may_be_packed,
+    paths_in,
+    unpack,
+)
 from sentiment_lab.data.readers.header import looks_like_labels
 from sentiment_lab.data.readers.options import Options, listed
 from sentiment_lab.errors import UserError, suggest
@@ -36,17 +43,18 @@ class Columns:
         self._filled: dict[str, list[str]] = {}
         self.cells: dict[str, list[str]] = {}
         for name in self.names:
-            cells = list(self.all_cells(name, self._step))
-            nested = [unpack(cell) for cell in cells if labels_in(cell) is None]
-            if len(nested) > sum(bool(_shown(cell)) for cell in cells) / 2:
+            cells = self._sample(name)
+            nested = [unpack(c) for c in filter(may_be_packed, cells) if labels_in(c) is None]
+            if len(nested) > sum(map(bool, cells)) / 2:
                 paths = dict.fromkeys(path for value in nested for path in paths_in(value, name))
                 self._paths[name] = list(islice(paths, _MOST_PATHS))
-            for each in self._paths.get(name, [name]):
-                self._sample(each)
+                del self.cells[name]
+                for path in self._paths[name]:
+                    self._sample(path)
 
     def all_cells(self, name: str, step: int = 1) -> Iterator[str]:
         """A whole column, or every `step`th cell of it."""
-        return (cell for batch in self.batches for cell in batch.strings(name, step))
+        return chain.from_iterable(batch.strings(name, step) for batch in self.batches)
 
     def lookup(self, wanted: str) -> str | None:
         """The column of that name, whatever its case and spacing, or of that number or path."""
@@ -97,7 +105,7 @@ class Columns:
         if len(found := outer or found) == 1:
             return found
         if not found:
-            raise self._none_like("text", list(self.cells))
+            raise self._none_like("text", [name for name in free if length[name]])
         best = max(found, key=lambda name: (not names.is_reply_name(name), self._mean_words(name)))
         one = self.options.advise("Choose one, as in", "text_column", best)
         both = self.options.advise("Or join several", "text_column", found[:2])
@@ -206,7 +214,7 @@ class Columns:
 
     def _is_flag(self, name: str) -> bool:
         cells = self.filled(name)
-        return sum(cell.casefold() in FLAGS for cell in cells) > 0.9 * len(cells)
+        return sum(as_flag(cell) is not None for cell in cells) > 0.9 * len(cells)
 
     def _is_measurement(self, name: str) -> bool:
         numbers = [names.as_number(cell) for cell in set(self.filled(name))]
@@ -256,5 +264,7 @@ class Columns:
 
 def _shown(cell: str) -> str:
     """A cell for judging its column: a list counts as its labels, and an empty one as blank."""
+    if not may_be_packed(cell):
+        return "" if is_missing(cell) else cell.strip()
     labels = labels_in(cell)
     return cell if labels is None else " ".join(sorted(labels)).strip()

@@ -22,6 +22,10 @@ from sentiment_lab.data.readers.options import Options
 from sentiment_lab.data.readers.quoting import Mender, written_with_quotes
 
 _DELIMITERS = ("|||", "\t", ";", ",", "|")  # the rarest in text first: it wins a tie
+_NOT_IN_PROSE = _DELIMITERS[:2]
+
+# Whether there is a header, whether a column holds labels, and the share of rows of one width.
+Evidence = tuple[bool, bool, float]
 
 
 @dataclass(frozen=True)
@@ -70,8 +74,8 @@ def find_dialect(start: str, suffix: str, options: Options) -> Dialect:
         return _try(start, options.delimiter.replace("\\t", "\t"), options)[1]
     sample = start[: start.find("\n", 2**16) + 1] or start
     tried = [_try(sample, mark, options) for mark in _DELIMITERS if mark in sample]
-    for (headed, labelled, regular), dialect in sorted(tried, key=lambda t: t[0], reverse=True):
-        expected = spreadsheet or dialect.delimiter in ("|||", "\t")
+    for (headed, labelled, regular), dialect in sorted(tried, key=_rank, reverse=True):
+        expected = spreadsheet or dialect.delimiter in _NOT_IN_PROSE
         if len(dialect.names) > 1 and (headed or labelled or (expected and regular >= 0.9)):
             return _try(start, dialect.delimiter, options)[1]
     lines = Dialect(spreadsheet or "\n", quoted=bool(spreadsheet))
@@ -81,7 +85,13 @@ def find_dialect(start: str, suffix: str, options: Options) -> Dialect:
     return lines
 
 
-def _try(start: str, delimiter: str, options: Options) -> tuple[tuple[bool, bool, float], Dialect]:
+def _rank(tried: tuple[Evidence, Dialect]) -> tuple[bool, Evidence]:
+    """Commas that recur in texts can look like a table; a tab in every row is no accident."""
+    (_, labelled, regular), dialect = tried
+    return dialect.delimiter in _NOT_IN_PROSE and labelled and regular >= 0.9, tried[0]
+
+
+def _try(start: str, delimiter: str, options: Options) -> tuple[Evidence, Dialect]:
     """The layout under one delimiter, after the evidence for it."""
     quoted = delimiter in (",", ";") or (
         len(delimiter.encode()) == 1

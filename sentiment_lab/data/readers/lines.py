@@ -16,10 +16,10 @@ from sentiment_lab.errors import UserError
 
 _MARK = "__label__"
 _LABEL = re.compile(rf"(?<!\S){_MARK}(\S+)(?: ,(?= ))?")
-# The labels that start a line, where the file ends them with a tab or a comma.
-_HEADS = (
-    re.compile(rf" *((?:{_MARK}[^\t]+\t)+)"),
-    re.compile(rf" *((?:{_MARK}[^\s,]+[, ]+(?={_MARK}))*{_MARK}[^\s,]+ ?,)"),
+# Where a file ends its labels with a tab they may hold spaces, and a comma may do for a space.
+_PATTERNS = (
+    re.compile(rf"(?:^ *|(?<=\t)){_MARK}([^\t]+)(?:\t|$)"),
+    re.compile(rf"(?<![^\s,]){_MARK}([^\s,]+)(?: ?,| (?={_MARK}))"),
 )
 
 
@@ -85,10 +85,10 @@ def read_fasttext(
 ) -> Iterator[Batch]:
     """The rows in `blocks`, of which `start` is the first."""
     sample = [line for line in start.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if _MARK in line]
-    head = next((head for head in _HEADS if _ends_labels(head, sample)), None)
+    pattern = next((one for one in _PATTERNS if _finds_labels(one, sample)), _LABEL)
     for places, lines in numbered_lines(blocks, source):
         filled = [at for at, line in enumerate(lines) if line.strip()]
-        rows = [_fasttext_row(lines[at], head) for at in filled]
+        rows = [_fasttext_row(lines[at], pattern) for at in filled]
         several = [at for at, (labels, _) in enumerate(rows) if len(labels) > 1]
         yield Batch(
             {
@@ -100,14 +100,15 @@ def read_fasttext(
         )
 
 
-def _ends_labels(head: re.Pattern[str], lines: list[str]) -> bool:
-    labels = [_fasttext_row(line, head)[0][0] for line in lines if head.match(line)]
-    return len(labels) > 0.9 * len(lines) and looks_like_labels(labels)
+def _finds_labels(pattern: re.Pattern[str], lines: list[str]) -> bool:
+    labels = [found[1] for line in lines if (found := pattern.search(line)) and found[0] != line]
+    is_clean = not any(_MARK in label for label in labels)
+    return len(labels) > 0.9 * len(lines) and is_clean and looks_like_labels(labels)
 
 
-def _fasttext_row(line: str, head: re.Pattern[str] | None) -> tuple[list[str], str]:
-    if head and (found := head.match(line)):
-        labels = [label.strip("\t, ") for label in found[1].split(_MARK)[1:]]
-        return labels, line[found.end() :].strip()
-    parts = _LABEL.split(line)  # text, label, text, ...
+def _fasttext_row(line: str, pattern: re.Pattern[str]) -> tuple[list[str], str]:
+    parts = pattern.split(line)  # text, label, text, ...
+    text = "".join(parts[::2]).strip()
+    if len(parts) == 1 or not text or _MARK in text:  # a line that is not written as the others
+        parts = _LABEL.split(line)
     return parts[1::2], "".join(parts[::2]).strip()
