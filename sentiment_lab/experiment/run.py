@@ -4,6 +4,7 @@ import copy
 import time
 import traceback
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -139,7 +140,6 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
         record.fingerprints = {name: split.fingerprint for name, split in splits.items()}
         record.folds = 0 if corpus.folds is None else len(set(corpus.folds.tolist()))
         write_splits(folder, corpus)
-        write_seen(folder, corpus.train.hashes)
         write_texts(Path(config["output_dir"]), splits["val"])
     metric = config["metric"] or corpus.metric
     task = Classification.of(corpus.labels, corpus.train.targets, metric, config["threshold"])
@@ -153,7 +153,10 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
         context.deadline = replace(context.deadline, texts=len(corpus.val) + len(corpus.test))
     learner = build_learner(config)
     record.depends_on_seed = learner.depends_on_seed
-    found = fit(learner, corpus, task, context)
+    with ThreadPoolExecutor(1) as aside:  # a baseline's fit leaves a core free for the hashing
+        hashes = aside.submit(lambda: corpus.train.hashes)
+        found = fit(learner, corpus, task, context)
+    write_seen(folder, hashes.result())
     if record.folds:
         say(
             f"Each of {record.folds} folds was scored by a model that never saw it. The saved "
