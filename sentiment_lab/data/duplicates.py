@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.data.wording import MIN_LETTERS, bare, bare_and_stems, openings
+from sentiment_lab.data.wording import MIN_LETTERS, bare_and_stems, openings
 
 Ints = NDArray[np.int64]
 Item = TypeVar("Item")
@@ -36,16 +36,14 @@ def copy_keys(texts: Sequence[str]) -> Ints:
     firsts = first_equal(keys)
     rows = np.flatnonzero(np.bincount(firsts)[firsts] > 1)
     alike = [texts[row] for row in rows.tolist()]
-    wholes = _in_blocks(lambda block: _hashes(bare(block)), alike)
-    distinct, members = np.unique(first_equal(wholes), return_inverse=True)
-    _, stems = bare_and_stems([alike[row] for row in distinct.tolist()])
-    roots = _roots(stems, len(texts) - len(alike) + len(distinct))
-    root_keys: dict[bytes, int] = {}
-    tied = [
-        root_keys.setdefault(roots[stem], key) if stem in roots else key
-        for stem, key in zip(stems, wholes[distinct].tolist(), strict=True)
-    ]
-    keys[rows] = np.array(tied, np.int64)[members]
+    distinct = list(dict.fromkeys(alike))
+    forms, stems = bare_and_stems(distinct)
+    stem_of = dict(zip(forms, stems, strict=True))
+    roots = _roots(list(stem_of.values()), len(texts) - len(alike) + len(stem_of))
+    # The space keeps a root apart from a template's bare text with the same letters.
+    ties = (b" " + roots[stem_of[form]] if stem_of[form] in roots else form for form in forms)
+    key_of = dict(zip(distinct, _hashes(ties).tolist(), strict=True))
+    keys[rows] = [key_of[text] for text in alike]
     return keys
 
 

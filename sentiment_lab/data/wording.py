@@ -66,26 +66,25 @@ _RATING = re.compile(r"([0-9](?<!\d\d)\d?(?:\.\d)?)(?= ?(?i:-? ?stars?\b|/ ?(?:5
 _KEPT_DIGITS = bytes.maketrans(_DIGITS, bytes(range(1, 11)))
 
 
-def bare(texts: Sequence[str]) -> list[bytes]:
-    """Each text without mentions, links, retweet marks, case, spacing and punctuation."""
-    return _with_links(map(_plain, _without_addresses(texts)), texts)
-
-
 def openings(texts: Sequence[str]) -> list[bytes]:
-    """The first letters of each `bare` text. Near-copies share them, and few other texts do."""
+    """The first letters of each bare text. Near-copies share them, and few other texts do."""
     heads = _without_addresses([text[:_HEAD] for text in texts])
     letters = [_plain(head, _NOISE_AND_DIGITS) for head in heads]
     # Letters near a head's end may belong to a link.
     rows = [row for row, own in enumerate(letters) if len(own) < MIN_LETTERS + 10]
-    for row, whole in zip(rows, bare([texts[row] for row in rows]), strict=True):
+    short = [texts[row] for row in rows]
+    wholes = _with_links(map(_plain, _without_addresses(short)), short)
+    for row, whole in zip(rows, wholes, strict=True):
         own = whole.translate(None, _DIGITS)
         letters[row] = own if len(own) >= MIN_LETTERS else whole
     return [own[:MIN_LETTERS] for own in letters]
 
 
 def bare_and_stems(texts: Sequence[str]) -> tuple[list[bytes], list[bytes]]:
-    """Each `bare` text, and its stem: the same without numbers and signature, or empty if short.
+    """Each text's bare form, and its stem.
 
+    The bare form has no mentions, links, retweet marks, case, spacing or punctuation.
+    The stem has no numbers or signature either, and is empty if too little would be left.
     Ratings such as "2 stars" and a closing "not" are the verdict, so they tell stems apart.
     """
     worded = _without_addresses(texts)
