@@ -70,6 +70,10 @@ def estimate(metric: str, seeds: Sequence[Predictions]) -> Estimate:
     distinct, examples = np.unique(seeds[0].ids, return_inverse=True)
     parts = [influence(metric, answers, len(examples) / len(distinct)) for answers in seeds]
     by_seed = np.array([np.bincount(examples, weights=part.of_each) for part in parts])
+    if (folds := len(seeds[0].by_fold())) > 1:
+        # The score speaks for a model that was fitted on all rows, and the folds' models share
+        # most of theirs. Nadeau and Bengio's correction allows for that.
+        by_seed *= math.sqrt(1 + folds / (folds - 1))
     mean, count = by_seed.mean(axis=0), len(seeds)
     pairs = count * (count - 1)
     return Estimate(

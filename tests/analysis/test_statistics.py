@@ -147,6 +147,13 @@ def test_examples_that_every_fold_repeats_count_once():
     assert five_times.interval == pytest.approx(once.interval, abs=1e-3)
 
 
+def test_a_run_that_cross_validated_allows_for_its_folds_sharing_their_training_rows():
+    plain = graded(np.arange(2000) % 5 > 0)
+    in_folds = replace(plain, folds=np.arange(2000) % 5)
+    narrow, wide = (np.ptp(estimate("accuracy", [each]).interval) for each in (plain, in_folds))
+    assert wide / narrow == pytest.approx(1.5, abs=0.02)
+
+
 def test_the_correction_counts_every_pair_of_rows_and_keeps_the_order():
     assert corrected([]) == []
     assert corrected([0.03]) == [0.03]
