@@ -78,10 +78,13 @@ class Batch:
         return ["\n".join(filter(None, cells)) for cells in zip(*parts, strict=True)]
 
     def take(self, rows: Sequence[int]) -> "Batch":
-        """The rows at these positions."""
+        """The rows at these positions, which ascend."""
         columns = {}
+        run = slice(rows[0], rows[-1] + 1) if rows else slice(0)
         for name, column in self.columns.items():
-            if isinstance(column, list):
+            if len(range(len(self))[run]) == len(rows):  # Arrow's `take` imports pandas
+                columns[name] = column[run]
+            elif isinstance(column, list):
                 columns[name] = [column[row] for row in rows]
             else:
                 columns[name] = column.take(np.array(rows, np.int64))

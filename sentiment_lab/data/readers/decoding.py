@@ -51,13 +51,20 @@ def decode(chunks: Iterable[bytes], source: Path | str, options: Options) -> Ite
             line += text.count("\n")
             yield text if number else text.removeprefix("\ufeff")
     except UnicodeError as error:
-        if isinstance(error, UnicodeDecodeError):
-            line += error.object[: error.start].decode(options.encoding, "replace").count("\n")
-        raise UserError(
-            f"Line {line} of {source} is not {options.encoding} text. Save it again as UTF-8, or "
-            "name its encoding: gb18030, big5, utf-16 (Excel's Unicode text), or "
-            + options.advise("for Western Windows", "encoding", "cp1252")
-        ) from None
+        raise undecodable(error, source, options, line) from None
+
+
+def undecodable(
+    error: UnicodeError, source: Path | str, options: Options, line: int = 1
+) -> UserError:
+    """The error for bytes that could not be decoded, in a part that starts at `line`."""
+    if isinstance(error, UnicodeDecodeError):
+        line += error.object[: error.start].decode(options.encoding, "replace").count("\n")
+    return UserError(
+        f"Line {line} of {source} is not {options.encoding} text. Save it again as UTF-8, or "
+        "name its encoding: gb18030, big5, utf-16 (Excel's Unicode text), or "
+        + options.advise("for Western Windows", "encoding", "cp1252")
+    )
 
 
 def read_blocks(path: Path, options: Options, json: bool = False) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sentiment_lab.data import limits, names
 from sentiment_lab.data.readers.batch import BATCH_ROWS, Batch, Places
-from sentiment_lab.data.readers.decoding import check_encoding, decode
+from sentiment_lab.data.readers.decoding import check_encoding, undecodable
 from sentiment_lab.data.readers.formats import TABLE_READERS, read_file, suffix_of
 from sentiment_lab.data.readers.layout import (
     MOST_CLASS_FILES,
@@ -124,7 +124,11 @@ def _read_text(path: str, options: Options) -> str:
             data += file.read(limits.MAX_ROW)
     if len(data) > limits.MAX_ROW:
         raise limits.too_long(path)
-    return "".join(decode([data], path, options)).replace("\r\n", "\n")
+    try:
+        text = data.decode(options.encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise undecodable(error, path, options) from None
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def _read_class_files(files: list[Path], options: Options, root: Path) -> Iterator[Batch]:

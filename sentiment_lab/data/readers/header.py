@@ -10,6 +10,7 @@ from sentiment_lab.data.readers.options import Options
 Rows = Sequence[Sequence[str]]
 SAMPLE_ROWS = 300
 _SEARCHED = 30  # rows that a title and export details may take up
+_LONGEST_NAME = 30  # characters, in a header further down than that
 
 
 def find_header(rows: Rows, options: Options) -> int | None:
@@ -37,7 +38,8 @@ def find_header(rows: Rows, options: Options) -> int | None:
     if lone:
         return top[0]
     # Sorting a file, or joining two, leaves its header anywhere.
-    lower = (at for at in filled if at > top[-1] and _known_names(rows[at][:20], options) > 1)
+    short = (at for at in filled if at > top[-1] and max(map(len, rows[at])) < _LONGEST_NAME)
+    lower = (at for at in short if filled[at] > 1 and _known_names(rows[at][:20], options) > 1)
     return next((at for at in lower if not _holds_label(rows, at)), None)
 
 
