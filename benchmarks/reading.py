@@ -37,6 +37,7 @@ def reviews(count: int) -> Iterator[tuple[str, str]]:
 
 
 def write_csv(path: Path, count: int) -> Path:
+    """A table of that many made-up reviews."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["text", "label"])
@@ -45,6 +46,7 @@ def write_csv(path: Path, count: int) -> Path:
 
 
 def write_folder(folder: Path, count: int) -> Path:
+    """That many made-up reviews, a file each, in a folder for each class."""
     for label in ("negative", "positive"):
         (folder / label).mkdir(parents=True)
     for number, (text, label) in enumerate(reviews(count)):
@@ -53,6 +55,7 @@ def write_folder(folder: Path, count: int) -> Path:
 
 
 def measure_here(task: str, path: Path) -> dict[str, float]:
+    """The seconds that a task takes in this process, and its peak memory."""
     import pandas as pd
 
     from sentiment_lab.analysis.audit.findings import audit
@@ -79,16 +82,19 @@ def measure_here(task: str, path: Path) -> dict[str, float]:
 
 
 def measure(task: str, path: Path) -> dict[str, float]:
+    """The best of three fresh processes."""
     command = [sys.executable, __file__, "--measure", task, str(path)]
     tries = [json.loads(subprocess.check_output(command)) for _ in range(3)]
     return {key: min(one[key] for one in tries) for key in tries[0]}
 
 
 def describe(load: dict[str, float]) -> str:
+    """A measurement of loading, in words."""
     return f"load {load['load']:.2f} s, audit {load['audit']:.2f} s, {load['megabytes']:,.0f} MB"
 
 
 def against_pandas(table: Path, rows: int) -> None:
+    """Print our times for one table beside those of pandas."""
     print(f"CSV of {rows:,} rows, {table.stat().st_size / 2**20:.0f} MB (target: 2x pandas)")
     for title, kind in [("to columns", ""), ("to Python strings", " strings")]:
         theirs, ours = (measure(task + kind, table)[task + kind] for task in ("pandas", "read"))
@@ -97,6 +103,7 @@ def against_pandas(table: Path, rows: int) -> None:
 
 
 def main() -> None:
+    """Write the data that the arguments ask for, and measure."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--files", type=int, default=0, help="also a folder of that many files")
