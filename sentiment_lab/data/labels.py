@@ -9,6 +9,7 @@ from sentiment_lab.data.names import as_number, polarity
 from sentiment_lab.data.readers.options import Options
 from sentiment_lab.errors import UserError, suggest
 
+HIDDEN = "-1"  # the label of every row whose true one a benchmark keeps to itself
 _SEPARATORS = ",#;|"
 
 
@@ -60,7 +61,9 @@ def _check_map(label_map: Mapping[str, str], names: dict[str, str]) -> None:
     unmapped = [key for key in names.keys() - mapping.keys() if as_number(names[key]) is not None]
     for key in sorted(mapping.keys() - present):
         # A rating that nobody gave is no mistake, unless the map fits no label at all.
-        if as_number(key) is None or not mapping.keys() & present:
+        # Nor is dropping the -1 or `nan` of rows that already count as unlabelled.
+        is_rating = as_number(key) is not None and mapping.keys() & present
+        if not is_rating and (mapping[key] or key not in (HIDDEN, "nan")):
             raise UserError(
                 f"dataset.label_map names the label '{key}', which no row has. "
                 f"{suggest(key, present)} If another column is meant, set dataset.label_column."

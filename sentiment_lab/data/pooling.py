@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentiment_lab.data.collector import NO_LABEL, Collector, Ints, LabelledRows, Naming
+from sentiment_lab.data.labels import HIDDEN
 from sentiment_lab.data.partition import SIDES, TRAIN
 from sentiment_lab.data.readers.batch import Batch
 from sentiment_lab.data.readers.columns import Columns
@@ -16,7 +17,6 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.terminal import say
 
 _WITHOUT_IT = "To train without this split, set dataset.path to the training file alone."
-_HIDDEN = "-1"  # the label of every row whose true one a benchmark keeps to itself
 _NOWHERE = -1
 
 
@@ -57,8 +57,8 @@ def pool(
     side = np.concatenate(sides)
     collector.skip("no such split", np.flatnonzero(side == _NOWHERE))
     for one in (SIDES["val"], SIDES["test"]):
-        hidden = collector.labels_of(side == one) == {_HIDDEN}
-        if hidden and _HIDDEN not in collector.labels_of(side == TRAIN):
+        hidden = collector.labels_of(side == one) == {HIDDEN}
+        if hidden and HIDDEN not in collector.labels_of(side == TRAIN):
             collector.skip(NO_LABEL, np.flatnonzero(side == one))
     examples = collector.finish(naming, positive)
     _check_splits(examples, side, sources, first)
@@ -101,7 +101,7 @@ def _check_splits(
             raise UserError(f"No training row of {sources[one]} has a text and a label. {remedy}")
         if rows := np.count_nonzero(unlabelled == one):
             say(
-                f"The {rows:,} {split} rows have no labels, or only {_HIDDEN}. They count as "
+                f"The {rows:,} {split} rows have no labels, or only {HIDDEN}. They count as "
                 f"unlabelled, and {split} is drawn from the training rows."
             )
         elif one in sources:

@@ -40,7 +40,7 @@ def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
         label = same_columns(listed(first.label), columns) or label
     if group:
         group = columns.lookup(group) if first else columns.named(group, "group_column")
-    elif {"file", "film"} <= set(columns.names):  # a folder in IMDB's layout
+    elif columns.names == ["file", "text", "label", "film"]:  # a folder in IMDB's layout
         group = "film"
     where = choose_where(columns, required=not first)
     split = _split_column(columns, required=not first)

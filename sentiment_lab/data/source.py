@@ -172,7 +172,8 @@ class Source:
         for split, path in given.items():
             with unpacked(path, options) as root:
                 base = next((one for one in self._roots if one in root.parents), root.parent)
-                yield replace(self._table(path, split, [root], options, base), replaces=True)
+                parts = [root if root == path else layout.unwrapped(root)]
+                yield replace(self._table(path, split, parts, options, base), replaces=True)
 
     def _table(
         self, shown: Path, split: str, parts: list[Path], options: Options, root: Path

@@ -10,13 +10,14 @@ from collections import Counter
 
 import pandas as pd
 import pytest
-from data.samples import ROWS, as_csv, load, rows_of, skipped_places, write
+from data.samples import ROWS, as_csv, load, rows_of, skipped_places, write, write_class_folders
 
 import sentiment_lab
 from sentiment_lab.config.overrides import parse
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.data.readers.options import Options
+from sentiment_lab.data.readers.tables import read_table
 from sentiment_lab.data.source import SeveralLabels
 from sentiment_lab.errors import UserError
 
@@ -288,6 +289,7 @@ def test_a_test_file_beside_one_that_is_not_called_train(tmp_path):
     write(tmp_path / "stays_2031.csv", as_csv())
     write(tmp_path / "stays_test.csv", as_csv(NEW))
     assert load(tmp_path).test.texts == [text for text, _ in NEW]
+    assert sum(map(len, read_table(tmp_path))) == 50  # for labelling, it is still one table
 
 
 def test_one_of_two_test_files_can_be_named(tmp_path):
@@ -312,6 +314,7 @@ def test_hidden_test_labels(tmp_path, capsys):
         10,
     )
     assert "test is drawn" in capsys.readouterr().err
+    assert rows_of(load(tmp_path, label_map={"-1": None})) == rows_of(corpus)
     save("train", cycled(-1, 1))  # here -1 is a class
     assert len(load(tmp_path).test) == 10
 
@@ -386,6 +389,19 @@ def test_a_zip_is_read_as_what_it_holds(tmp_path, members):
             archive.writestr(name, content)
     corpus = load(tmp_path / "a.zip")
     assert (corpus.name, sorted(rows_of(corpus))) == ("a.zip", sorted(ROWS))
+
+
+def test_a_zipped_folder_as_the_test_set(tmp_path):
+    write_class_folders(tmp_path / "new", NEW)
+    packed = shutil.make_archive(str(tmp_path / "new"), "zip", tmp_path, "new")
+    assert sorted(rows_of(load(write(tmp_path / "a.csv", as_csv()), test_path=packed))) == sorted(
+        ROWS + NEW
+    )
+
+
+def test_export_details_are_no_rows(read):
+    corpus = read("Version,1\nExported by,Ana\nSource,survey\n" + as_csv(cycled("0", "1")))
+    assert (rows_of(corpus), len(corpus.skipped["above the header"])) == (cycled("0", "1"), 3)
 
 
 def test_rows_in_memory_are_read_alike():

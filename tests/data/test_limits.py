@@ -30,10 +30,13 @@ def refused(path):
         load(path)
 
 
-@pytest.mark.parametrize("shape", ["plain", "struct", "list", "prefixes"])
+@pytest.mark.parametrize(
+    "shape", ["plain", "short first", "null first", "struct", "list", "prefixes"]
+)
 def test_parquet_with_a_repeated_value(tmp_path, shape):
     def save(text):
         texts = [f"{text} {n}" if shape == "prefixes" else text for n in range(400)]
+        texts[0] = {"short first": "a", "null first": None}.get(shape, texts[0])
         wrapped = {"struct": [{"body": t} for t in texts], "list": [[t] for t in texts]}
         table = pa.table(
             {"text": [f"stay {n}" for n in range(400)], "x": wrapped.get(shape, texts)}

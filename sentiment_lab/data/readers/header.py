@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import median_high
+from statistics import fmean, median_high
 
 from sentiment_lab.data import names
 from sentiment_lab.data.readers.options import Options
@@ -62,7 +62,10 @@ def first_row(rows: Rows, header: int | None) -> int:
             for n, counts in labels.items()
         )
 
-    return next((at for at in full if at < header and is_data(rows[at])), header + 1)
+    # A line of export details, such as `Version,1`, can pass for a row; those below it do not.
+    above = {at: is_data(rows[at]) for at in full if at < header}
+    starts = (at for at in above if above[at] and fmean(above[n] for n in above if n >= at) > 0.7)
+    return next(starts, header + 1)
 
 
 def column_names(header: Sequence[str], width: int) -> list[str]:

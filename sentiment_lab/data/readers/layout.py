@@ -46,27 +46,35 @@ def check_exists(path: Path) -> None:
         )
 
 
-def find_splits(path: Path, options: Options, given: Collection[str] = ()) -> dict[str, list[Path]]:
-    """The files or folders of each split but the `given` ones. Without splits, all is train."""
+def unwrapped(path: Path) -> Path:
+    """The folder inside any that hold nothing else, as archives wrap their contents."""
     found = entries(path) if path.is_dir() else []
-    if len(found) == 1 and found[0].is_dir():  # as an archive wraps its contents
-        return find_splits(Path(found[0]), options, given)
+    return unwrapped(Path(found[0])) if len(found) == 1 and found[0].is_dir() else path
+
+
+def find_splits(
+    path: Path, options: Options, given: Collection[str] = (), to_train: bool = True
+) -> dict[str, list[Path]]:
+    """The files or folders of each split but the `given` ones. Without splits, all is train.
+
+    If the rows are `to_train` on, a test file is set apart though no other is called train.
+    """
+    path = unwrapped(path)
+    found = entries(path) if path.is_dir() else []
     splits: dict[str, list[Path]] = {}
     others: list[Path] = []
     for entry in without_label_files(map(Path, found)) if len(found) < 5_000 else []:
         words = (word.rstrip("0123456789") for word in names.words(entry.name))
         named = {names.SPLIT_NAMES[word] for word in words if word in names.SPLIT_NAMES}
         (splits.setdefault(named.pop(), []) if len(named) == 1 else others).append(entry)
-    for split, parts in splits.items():
-        if split not in given and ("train" in splits or _is_one_table(others)):
-            _check_one_table(parts, split, options)
-    if splits and "train" not in splits and _is_one_table(others):
-        splits["train"] = data_files(others)
-    if "train" not in splits:
+    if "train" not in splits and not (splits and to_train and _is_one_table(others)):
         return {"train": [path]}
-    return {
-        name: splits[name] for name in ("train", "val", "test") if name in splits.keys() - given
+    kept: dict[str, list[Path]] = {
+        split: splits[split] for split in ("train", "val", "test") if split in splits.keys() - given
     }
+    for split, parts in kept.items():
+        _check_one_table(parts, split, options)
+    return kept if "train" in kept else {"train": data_files(others), **kept}
 
 
 def _is_one_table(paths: list[Path]) -> bool:

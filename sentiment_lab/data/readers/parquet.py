@@ -20,9 +20,7 @@ def read_parquet(path: Path, options: Options, source: str) -> Iterator[Batch]:
 
     try:
         with path.open("rb") as raw, pq.ParquetFile(raw, buffer_size=2**20) as file:
-            size = 0
-            for part in _unpacked_sizes(raw, file.metadata, limits.unpacked_limit(path)):
-                limits.check_unpacked(path, size := size + part)
+            _check_size(path, raw, file.metadata)
             names = column_names(file.schema_arrow.names, len(file.schema_arrow))
             first = 1
             for rows in file.iter_batches(BATCH_ROWS // 4):
@@ -33,30 +31,60 @@ def read_parquet(path: Path, options: Options, source: str) -> Iterator[Batch]:
         raise limits.damaged(path, "Parquet", error) from error
 
 
-def _unpacked_sizes(raw: IO[bytes], metadata: Any, limit: int) -> Iterator[int]:
-    """The bytes that the values will take, part by part, found without taking that many.
+def _check_size(path: Path, raw: IO[bytes], metadata: Any) -> None:
+    """Refuse a file that unpacks too far, without unpacking it.
 
     The file states its pages' sizes, but a page holds a repeated value or prefix only once.
     """
-    import pyarrow.parquet as pq
-
+    size, repeating = 0, []
     for number in range(metadata.num_columns):
         column = metadata.schema.column(number)
         chunks = [metadata.row_group(n).column(number) for n in range(metadata.num_row_groups)]
-        yield sum(chunk.num_values for chunk in chunks) * max(_VALUE, column.length or 0)
-        if column.physical_type != "BYTE_ARRAY":
-            continue
-        pages = [chunk.total_uncompressed_size for chunk in chunks]
-        encodings = {encoding for chunk in chunks for encoding in chunk.encodings}
-        if sum(pages) > limit or encodings.isdisjoint(_REPEATING):
-            yield sum(pages)
-            continue
-        # No value is longer than its pages, so that many rows are safe to unpack at a time.
-        by_prefix = any(encoding.startswith("DELTA") for encoding in encodings)
-        rows = min(limit // max(*pages, 1), BATCH_ROWS) if by_prefix else BATCH_ROWS
-        coded = None if by_prefix else [column.path]
-        file = pq.ParquetFile(raw, metadata=metadata, read_dictionary=coded, buffer_size=2**20)
-        for batch in file.iter_batches(rows, columns=[column.path]):
+        size += sum(chunk.num_values for chunk in chunks) * max(_VALUE, column.length or 0)
+        if column.physical_type == "BYTE_ARRAY":
+            encodings = {encoding for chunk in chunks for encoding in chunk.encodings}
+            size += sum(chunk.total_uncompressed_size for chunk in chunks)
+            if not encodings.isdisjoint(_REPEATING):
+                repeating.append(_Repeating(raw, metadata, column.path, chunks))
+    limits.check_unpacked(path, size)
+    limit = limits.unpacked_limit(path)
+    if size + sum(column.most_bytes() for column in repeating) > limit:  # else spare the counting
+        size -= sum(chunk.total_uncompressed_size for one in repeating for chunk in one.chunks)
+        for part in (part for column in repeating for part in column.sizes(limit)):
+            limits.check_unpacked(path, size := size + part)
+
+
+class _Repeating:
+    """A column of texts whose pages hold less than its rows do."""
+
+    def __init__(self, raw: IO[bytes], metadata: Any, path: str, chunks: list[Any]) -> None:
+        import pyarrow.parquet as pq
+
+        self.path, self.chunks = path, chunks
+        self.by_prefix = any(e.startswith("DELTA") for chunk in chunks for e in chunk.encodings)
+        coded = None if self.by_prefix else [path]
+        self.file = pq.ParquetFile(raw, metadata=metadata, read_dictionary=coded, buffer_size=2**20)
+
+    def most_bytes(self) -> int:
+        """A bound that is quick to find: as if every value were the longest that can repeat."""
+        import pyarrow.compute as pc
+
+        total = 0
+        for group, chunk in enumerate(self.chunks):
+            longest = chunk.total_uncompressed_size
+            if chunk.num_values and not self.by_prefix:  # one row brings the whole dictionary along
+                first = next(self.file.iter_batches(1, [group], [self.path]))
+                if first.num_columns and hasattr(first[0], "dictionary"):
+                    longest = pc.max(pc.binary_length(first[0].dictionary)).as_py() or longest
+            total += longest * chunk.num_values
+        return total
+
+    def sizes(self, limit: int) -> Iterator[int]:
+        """The bytes of the values, for a few rows at a time."""
+        # No value is longer than its pages, so that many rows are safe to unpack at once.
+        safe = limit // max(chunk.total_uncompressed_size or 1 for chunk in self.chunks)
+        rows = min(safe, BATCH_ROWS) if self.by_prefix else BATCH_ROWS
+        for batch in self.file.iter_batches(rows, columns=[self.path]):
             yield sum(map(_size, batch.columns))
 
 

@@ -16,7 +16,7 @@ def read_table(path: Path, options: Options | None = None) -> Iterator[Batch]:
     options = options or Options()
     check_exists(path)
     with unpacked(path, options) as root:
-        splits = find_splits(root, options)
+        splits = find_splits(root, options, to_train=False)
         if len(splits) > 1:
             inside = ", ".join(str(path / paths[0].relative_to(root)) for paths in splits.values())
             unpack = "" if root == path else ", once you have unpacked it"
