@@ -79,7 +79,7 @@ def test_folders_come_in_the_order_of_rows_and_of_seeds(tmp_path, compare, monke
     assert compare("--format", "paths").out.splitlines() == [str(best), str(second), str(worst)]
     monkeypatch.chdir(tmp_path.parent)
     out = compare().out
-    assert f"Folders in {tmp_path.name} " in out
+    assert f"Folders in {tmp_path.name}:" in out
     assert f"  #1 {best.name} and 1 more\n  #2 {worst.name}\n" in out
 
 

@@ -153,12 +153,13 @@ def _folders(block: Block) -> Iterator[str]:
     by_row = [[folder.resolve() for folder in row.folders(block.metric)] for row in block.rows]
     parent = Path(os.path.commonpath([folders[0].parent for folders in by_row]))
     named = parent.relative_to(Path.cwd()) if parent.is_relative_to(Path.cwd()) else parent
-    several = any(len(folders) > 1 for folders in by_row)
-    yield from _wrapped(f"Folders in {named}{' (--format paths lists all)' if several else ''}:")
+    yield from _wrapped(f"Folders in {named}:")
     width = len(str(block.rows[-1].rank))
     for row, (best, *others) in zip(block.rows, by_row, strict=True):
         more = f" and {len(others)} more" if others else ""
         yield plain(f"  #{row.rank:<{width}} {best.relative_to(parent)}{more}")
+    if any(len(folders) > 1 for folders in by_row):
+        yield "  (compare --format paths lists them all)"
 
 
 def _aligned(words: Cells, numbers: Cells, gap: int) -> list[str]:

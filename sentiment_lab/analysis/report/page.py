@@ -20,6 +20,7 @@ from sentiment_lab.files import write_text
 from sentiment_lab.scoring.scores import score
 
 _DETAILED_ROWS = 30  # on the whole page, which bounds its size
+_COSTS = ("fit", "params", "texts/s")  # scores come before the settings, and these after them
 
 
 def write_report(folders: Sequence[Path], output: Path, **selection: Any) -> None:
@@ -57,7 +58,8 @@ def _section(block: Block, errors: ErrorAnalysis | None) -> dict[str, Any]:
         "verdict": verdict(block),
         "commands": seed_commands(block),
         "settings": figures.setting_columns(block),
-        "figures": cells,
+        "figures": {name: column for name, column in cells.items() if name not in _COSTS},
+        "costs": {name: column for name, column in cells.items() if name in _COSTS},
         "bars": _bars(block.rows),
         "footnotes": figures.footnotes(block, cells, None),
         "colour": partial(plots.colour, errors.subjects if errors else []),
