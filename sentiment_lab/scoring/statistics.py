@@ -69,7 +69,7 @@ def estimate(metric: str, seeds: Sequence[Predictions]) -> Estimate:
     """From each seed's answers for the same examples. Answers with one id are one example."""
     distinct, examples = np.unique(seeds[0].ids, return_inverse=True)
     parts = [influence(metric, answers, len(examples) / len(distinct)) for answers in seeds]
-    by_seed = np.array([np.bincount(examples, weights=part.of_each) for part in parts])
+    by_seed = np.array([np.bincount(examples, weights=part.of_each) for part in parts], float)
     if (folds := len(seeds[0].by_fold())) > 1:
         # The score speaks for a model that was fitted on all rows, and the folds' models share
         # most of theirs. Nadeau and Bengio's correction allows for that.
