@@ -114,6 +114,15 @@ class Classification:
         confusion = confusion_matrix(self.classes(targets), predicted, len(self.labels))
         return {name: float(value) for name, value in metrics_from_confusion(confusion).items()}
 
+    def tolerance(self, targets: Targets) -> float:
+        """By how much one row of the rarest class moves the metric; 0 where all rows count alike.
+
+        With five such rows, an epoch that leads by less owes its lead to chance.
+        """
+        counts = self.counts(targets)
+        present = counts[counts > 0]
+        return 0.0 if self.metric == "accuracy" else float(1 / (len(present) * present.min()))
+
     def folds(self, targets: Targets) -> list[NDArray[np.bool_]]:
         """Masks that part held-out rows into stratified folds."""
         folds = splits.draw(np.arange(len(targets)), self.classes(targets), [1] * _FOLDS, seed=0)
