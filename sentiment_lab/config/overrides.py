@@ -26,6 +26,8 @@ _PATH_LIST = rf"\[(?:{_QUOTED}|[^\]])*\](?=,|$)"
 _REFUSED = re.compile(r"[^\x00-\x7f]|[~&#=%;<>!^`]")
 _KEY = rf"(?<=[{{,]) *(?:{_QUOTED}|[\w.+-]+) *(?=:)"
 _SPELLED_FOR_HYDRA = re.compile(rf"(?P<key>{_KEY})|(?<![^\s\[(,:])(?:{_QUOTED})|{_REFUSED.pattern}")
+_CALL = re.compile(r"(range|choice|glob|sort|shuffle|interval|tag|int|float|str|bool)\(")
+_NAMED_ARGUMENT = re.compile(r"([(,] *[a-z]+)%u3d%")  # as in glob(*,exclude=auto)
 _SPELLED = re.compile(r"%u([0-9a-f]+)%")
 
 
@@ -131,6 +133,8 @@ def _values(text: str, sweep: bool, is_path: bool = False, key: str = "key") -> 
             return _paths(text, sweep)
     try:
         spelled = _SPELLED_FOR_HYDRA.sub(_in_ascii, text)
+        if _CALL.match(text):
+            spelled = _NAMED_ARGUMENT.sub(r"\1=", spelled)
         parsed = OverridesParser.create().parse_override(f"key={spelled}")
     except HydraException as error:
         if text.startswith(("[", "{", "range(", "choice(")):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import yaml
 from hydra.errors import InstantiationException
@@ -26,6 +26,13 @@ WIRING = ("choices", "learner")  # the top-level keys that are no settings
 RESERVED = ("_target_", "_partial_", "_args_", "_recursive_", "_convert_")  # Hydra's, in a node
 REMOVED: Any = ...  # the value that `~key` gives
 
+CHANGED_SINCE_FORMAT_1 = (  # the settings whose defaults have
+    "metric",
+    "class_weights",
+    "dataset.val_share",
+    "dataset.test_share",
+    "tokenizer.fold_case",
+)
 # Format 1 listed the keys that a learner used. It could leave out only these.
 _OPTIONAL_IN_FORMAT_1 = ("embedding", "head", "vector_dropout", "ratio_ngrams")
 
@@ -183,6 +190,21 @@ def build_learner(config: Config) -> Any:
     """The config's learner, with its model and all its other parts."""
     keys = config.keys() & learner_keys(config["learner"])
     return build({"_target_": config["learner"]["_target_"], **{key: config[key] for key in keys}})
+
+
+if TYPE_CHECKING:  # only YAML names the learners, so here mypy holds each to the protocol
+    from sentiment_lab.training.learner import Learner
+    from sentiment_lab.training.learners.kernel import KernelLearner
+    from sentiment_lab.training.learners.neural import NeuralLearner
+    from sentiment_lab.training.learners.ngrams import NgramLearner
+    from sentiment_lab.training.learners.transformer import TransformerLearner
+
+    _LEARNERS: list[type[Learner]] = [
+        KernelLearner,
+        NeuralLearner,
+        NgramLearner,
+        TransformerLearner,
+    ]
 
 
 @cache

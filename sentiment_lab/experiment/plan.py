@@ -9,7 +9,7 @@ from pathlib import Path
 from sentiment_lab.config.compose import PRIMARY
 from sentiment_lab.config.hydra_settings import FOLDERS, is_launcher_key
 from sentiment_lab.config.overrides import Override, key_of
-from sentiment_lab.config.resolved import Config, upgraded
+from sentiment_lab.config.resolved import CHANGED_SINCE_FORMAT_1, Config, select, upgraded
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.job import Job
 from sentiment_lab.experiment.names import shared_folder, slug, stems
@@ -72,12 +72,15 @@ class Plan:
         """The plan in that folder, of any release."""
         try:
             stored = read_json(folder / PLAN_FILE)
-            format_of(stored, folder / PLAN_FILE)
+            is_first_format = format_of(stored, folder / PLAN_FILE) == 1
             stored.pop("format", None)
             jobs = [Job(**job | {"config": upgraded(job["config"])}) for job in stored["jobs"]]
             search, recipe = stored["search"], stored["recipe"]
             grows = {"search": search and Search(**search), "recipe": recipe and Recipe.of(recipe)}
-            return cls(**stored | grows | {"jobs": jobs})
+            plan = cls(**stored | grows | {"jobs": jobs})
+            if is_first_format:
+                _keep_defaults(plan)
+            return plan
         except (ValueError, KeyError, AttributeError, TypeError) as error:
             raise UserError(f"{folder / PLAN_FILE} is damaged. Start the command anew.") from error
 
@@ -170,6 +173,14 @@ def _in_one_place(plan: Plan, words: Sequence[str]) -> Plan:
             output_dir = named
     jobs = [replace(job, config=job.config | {"output_dir": output_dir}) for job in plan.jobs]
     return replace(plan, jobs=jobs, named_folder=named)
+
+
+def _keep_defaults(plan: Plan) -> None:
+    """Make the jobs that a plan of format 1 has yet to add like its first, where defaults moved."""
+    values = ((key, select(plan.jobs[0].config, key)) for key in CHANGED_SINCE_FORMAT_1)
+    words = [str(Override(key, value)) for key, value in values if value is not None]
+    for strategy in filter(None, (plan.grows, plan.recipe and plan.recipe.search)):
+        strategy.words[:0] = words
 
 
 def _claimed(folder: Path) -> Path:

@@ -30,7 +30,9 @@ class Progress:
         return any(self._placed(job).config == each.config for each in self.jobs)
 
     def _placed(self, job: Job) -> Job:
-        return replace(job, config=job.config | {"output_dir": self.jobs[0].config["output_dir"]})
+        """With the settings that hold for a whole command, and so are its first job's."""
+        shared = {key: self.jobs[0].config[key] for key in ("output_dir", "tags", "notes")}
+        return replace(job, config=job.config | shared)
 
 
 class Strategy:

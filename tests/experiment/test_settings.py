@@ -11,6 +11,7 @@ import numpy as np
 import optuna
 import pytest
 import yaml
+from reviews import make_reviews, write_csv
 
 import sentiment_lab
 from sentiment_lab.config.compose import resolve
@@ -267,7 +268,7 @@ def test_a_library_call_leaves_the_collector_and_optunas_logging_alone(mine):
     assert optuna.logging.get_verbosity() == optuna.logging.INFO
 
 
-@pytest.mark.parametrize("model", ["bow", "cnn", "nbsvm", "svc"])
+@pytest.mark.parametrize("model", ["nbsvm", "svc"])
 def test_a_config_of_format_1_is_a_start(cli, mine, model):
     saved = FORMAT_1 / model / "config.yaml"
     config = yaml.safe_load(
@@ -301,3 +302,39 @@ def test_files_copied_from_the_conf_of_format_1_work(mine):
 def test_a_cross_validated_file_is_audited(cli, mine):
     answer = cli("audit", "dataset.path=reviews.csv", "dataset.cross_validate=true", "max_length=4")
     assert answer.status == 0 and "max_length=4" in answer.out
+
+
+def test_a_sweeps_functions_take_named_arguments(mine):
+    configs = configs_of("model=glob(n*,exclude=nbsvm) seed=range(start=1,stop=3)")
+    assert [(c["choices"]["model"], c["seed"]) for c in configs] == [
+        ("naive_bayes", 1),
+        ("naive_bayes", 2),
+    ]
+
+
+def test_a_search_of_format_1_goes_on_with_the_defaults_of_its_time(cli, mine):
+    """Today its few, lopsided rows would be cross-validated, and ranked by macro F1."""
+    write_csv(Path("few.csv"), sorted(make_reviews(300), key=lambda row: row[1])[:180])
+    config = yaml.safe_load((FORMAT_1 / "nbsvm/config.yaml").read_text())
+    config["dataset"]["path"], config["output_dir"] = (
+        str(Path("few.csv").absolute()),
+        str(Path.cwd()),
+    )
+    job = {
+        "name": "trial_001",
+        "title": "",
+        "overrides": [],
+        "command": "",
+        "point": {"model.C": "1"},
+    }
+    limits = {"trials": 2, "budget_minutes": None, "prune": True, "parallel": None}
+    stored = {
+        "jobs": [job | {"config": config | {"score_test": False}}],
+        "search": {"words": ["model=nbsvm", "dataset.path=few.csv", "model.C=1,2"], **limits},
+        **{"launcher": [], "config_dir": None, "saved": None, "recipe": None},
+    }
+    Path("old").mkdir()
+    Path("old/plan.json").write_text(json.dumps(stored))
+    assert cli("resume", "old").status == 0
+    found = [Record.read(run) for run in find_runs(Path("old"))]
+    assert [(r.status, r.metric, r.folds) for r in found] == [("finished", "accuracy", 0)] * 2

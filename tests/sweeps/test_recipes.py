@@ -75,8 +75,11 @@ def test_a_recipe_of_ones_own_goes_on_past_a_search_with_nothing_to_vary(
         "steps: {a: model=naive_bayes model.ngrams=1, b: model=naive_bayes model.ngrams=2, "
         "c: search, d: ensemble}"
     )
-    answer = cli("experiment=own", "--config-dir", tmp_path, f"dataset.path={reviews_csv}")
-    assert list(records(Path(answer.out.splitlines()[-1]).parent)) == ["1_a", "2_b", "4_d"]
+    answer = cli(
+        "experiment=own", "--config-dir", tmp_path, f"dataset.path={reviews_csv}", "tags=t"
+    )
+    found = records(Path(answer.out.splitlines()[-1]).parent)
+    assert {name: r.tags for name, r in found.items()} == {"1_a": ["t"], "2_b": ["t"], "4_d": ["t"]}
 
 
 def test_a_spent_budget_still_gives_the_cheapest_model(cli, auto):

@@ -159,3 +159,16 @@ def test_a_bad_search_is_refused_before_it_starts(cli, data, tmp_path, words, me
 def test_a_bad_file_is_refused(cli, data, own_space, text):
     done = cli("-m", data, *own_space(text))
     assert done.status == 1 and done.err.startswith("Error:")
+
+
+@pytest.mark.parametrize("choosing", ["search=naive_bayes search.trials=3", "experiment=own"])
+def test_only_the_chosen_run_is_refitted(cli, sweep, data, tmp_path, choosing):
+    (tmp_path / "mine/experiment").mkdir(parents=True)
+    (tmp_path / "mine/experiment/own.yaml").write_text(
+        "steps: {a: model=naive_bayes, b: model=nbsvm}"
+    )
+    done = cli("--config-dir=mine", "refit=true", "score_test=false", data, *choosing.split())
+    records, chosen = sweep().records, Path(done.out.splitlines()[-1]).name
+    assert [name for name, record in records.items() if record["refit"]] == [chosen]
+    assert all("test" not in record["metrics"] for record in records.values())
+    assert records[chosen]["overrides"][-2:] == ["score_test=false", "refit=true"]
