@@ -12,7 +12,12 @@ from typing import Any
 from sentiment_lab.config.checks import check_values
 from sentiment_lab.config.declared import annotation, is_free_text, is_path, keys_of, settings_of
 from sentiment_lab.config.groups import find_groups
-from sentiment_lab.config.hydra_settings import FOLDERS, check_hydra_setting, is_hydra_key
+from sentiment_lab.config.hydra_settings import (
+    FOLDERS,
+    SWEEPER_PARAMS,
+    check_hydra_setting,
+    is_hydra_key,
+)
 from sentiment_lab.config.internals import Loader
 from sentiment_lab.config.interpolation import Interpolator
 from sentiment_lab.config.merging import Groups, Merged, Merger, package_advice
@@ -105,6 +110,10 @@ class Composer:
         paths = (each.value for each in overrides if each.key == "dataset.path")
         if "dataset" not in groups and any(path not in (None, "", REMOVED) for path in paths):
             groups["dataset"] = "file"
+        kept = {group: value for group, value in groups.items() if value is not REMOVED}
+        merged = self._merger.merged(self._options_of(kept))
+        if groups.keys() - kept.keys() <= merged.unused.keys():  # nothing to remove but a fault
+            return merged
         return self._merger.merged(self._options_of(groups))
 
     def compose(self, overrides: Sequence[Override]) -> Composed:
@@ -119,6 +128,8 @@ class Composer:
             if is_hydra_key(each.key):
                 check_hydra_setting(each.key, each.value)
                 hydra[each.key] = each.value
+            elif each.value is REMOVED and each.key in merged.unused:
+                applied.add(each.key)
             elif each.key in self.groups:
                 if each.key in config["choices"] or each.value in (None, REMOVED):
                     applied.add(each.key)
@@ -151,9 +162,7 @@ class Composer:
                 f"Nothing reads {_UNLABELLED} with {_models(jobs)}. Choose a part that learns from "
                 f"unlabelled texts, such as embedding=word2vec, or set {_UNLABELLED}=null."
             )
-        return [
-            job if read else _without_unlabelled(job) for job, read in zip(jobs, reads, strict=True)
-        ]
+        return list(map(_standing_alone, jobs, reads))
 
     def refuse_unused(
         self, jobs: Sequence[Composed], required: Iterable[str], source: str = ""
@@ -163,10 +172,11 @@ class Composer:
         `source` says where the keys were written, unless that is the command line.
         """
         used = {each.key for job in jobs for each in job.used}
-        applied = {key for job in jobs for key in job.merged.applied}
+        applied = {each for job in jobs for each in job.merged.applied}
         faults = {key: source for key in required if key not in used and not is_hydra_key(key)}
         for job in jobs:
-            faults |= {key: file for key, file in job.merged.unused.items() if key not in applied}
+            unused = (each for each in job.merged.unused.items() if each not in applied)
+            faults |= {key: file for key, file in unused if Override(key, REMOVED) not in job.used}
         if faults:
             known = set(self.groups).union(*(keys_of(job.config) for job in jobs))
             what = "the data set or the tokenizer" if self.only else _models(jobs)
@@ -261,14 +271,14 @@ def _reads_unlabelled(learner: Any) -> bool:
     return any(getattr(part, "reads_unlabelled", False) for part in parts)
 
 
-def _without_unlabelled(job: Composed) -> Composed:
-    if job.config["dataset"].get("unlabelled_path"):
+def _standing_alone(job: Composed, reads_unlabelled: bool) -> Composed:
+    """With overrides that repeat it without the other jobs, which use what it does not."""
+    used = {each.key: each for each in job.used}
+    used |= {key: Override(key, REMOVED) for key in job.merged.unused}
+    if job.config["dataset"].get("unlabelled_path") and not reads_unlabelled:
         assign(job.config, _UNLABELLED, None)
-        used = [each for each in job.used if each.key != _UNLABELLED]
-        # Its command must work alone, though a file or a saved config names the path.
-        in_files = job.merged.config["dataset"].get("unlabelled_path")
-        return replace(job, used=[*used, Override(_UNLABELLED, None)] if in_files else used)
-    return job
+        used[_UNLABELLED] = Override(_UNLABELLED, None)
+    return replace(job, used=list(used.values()))
 
 
 def _models(jobs: Iterable[Composed]) -> str:
@@ -276,7 +286,8 @@ def _models(jobs: Iterable[Composed]) -> str:
 
 
 def _unused(key: str, file: str, what: str, known: set[str]) -> str:
-    if key == "search":
-        return f"{file}: a search is chosen on the command line, with search=NAME."
     advice = package_advice(key, file) or suggest(key, known - {key}) or "--cfg lists the settings."
-    return f"{file}{': ' if file else ''}'{key}' is not a setting of {what}. {advice}"
+    if not file:
+        return f"'{key}' is not a setting of {what}. {advice}"
+    waiver = "" if file == SWEEPER_PARAMS else f" To go without it, add '~{key}'."
+    return f"{file}: '{key}' is not a setting of {what}. {advice}{waiver}"

@@ -46,9 +46,9 @@ class Merged:
     hydra: dict[str, Any] = field(default_factory=dict)  # Hydra's own settings, by dotted key
     sweep: list[str] = field(default_factory=list)  # the files' sweep, as overrides
     # Of the files' settings, by dotted key:
-    applied: set[str] = field(default_factory=set)
+    applied: set[tuple[str, str]] = field(default_factory=set)  # each with the file's name
     unused: dict[str, str] = field(default_factory=dict)  # to the file's name
-    displaced: dict[str, str] = field(default_factory=dict)  # meant for a part that was replaced
+    displaced: dict[str, str] = field(default_factory=dict)  # a preset's, for a replaced part
 
 
 class Merger:
@@ -107,13 +107,12 @@ class Merger:
         variables -= used
         dropped = whole.keys() - used - variables
         config = {key: node for key, node in whole.items() if key not in dropped}
-        return {
-            "choices": {g: o for g, o in choices.items() if g not in dropped}
-        } | config, variables
+        choices = {group: option for group, option in choices.items() if group not in dropped}
+        return {"choices": choices, **config}, variables
 
     def _sift(self, file: File, merged: Merged, groups: Groups) -> None:
         """Take out of the file what the job cannot use, and note why."""
-        where = f"{file.name}.yaml"
+        where, own = f"{file.name}.yaml", tuple(each for each in groups if each[0] == file.group)
         for key, value, holder, name in list(_settings(file)):
             top = key.partition(".")[0]
             if holder is not None and "." in str(name) and _is_dotted_setting(key, name, merged):
@@ -127,21 +126,27 @@ class Merger:
                     f"{where}: '{top}' is a config group. "
                     f"Choose it under 'defaults:', as '- override /{top}: {value}'."
                 )
-            if _fits(merged, key, value, is_choice=holder is None):
-                # What a file says of its own class means nothing to another that replaces it.
-                names_class = top != file.group and "_target_" in _node(file, top)
-                if not (names_class and top in dict(groups)):
-                    merged.applied.add(key)
-                    continue
-            own = self._plain(tuple(each for each in groups if each[0] == file.group))
-            if _fits(own, key, value, is_choice=holder is None):
+            is_choice = holder is None
+            fits = _fits(merged, key, value, is_choice)
+            if fits and not self._is_of_replaced_class(file, top, merged, own):
+                merged.applied.add((key, where))
+                continue
+            # A built-in preset stays usable when the command replaces one of its parts.
+            if (BUILT_IN / where).exists() and _fits(self._plain(own), key, value, is_choice):
                 merged.displaced[key] = where
-            elif holder is None or annotation(merged.config, key) is None:
+            elif fits or is_choice or annotation(merged.config, key) is None:
                 merged.unused[key] = where
             else:
                 continue  # a wrong value, which the check will name unless it is overridden
             if holder is not None:
                 del holder[name]
+
+    def _is_of_replaced_class(self, file: File, top: str, merged: Merged, own: Groups) -> bool:
+        """Whether the file would put its class over another option that the command has chosen."""
+        earlier = {each.group for each in merged.files[: merged.files.index(file)]} - {file.group}
+        if top not in earlier or "_target_" not in _node(file, top):
+            return False
+        return merged.config["choices"].get(top) != self._plain(own).config["choices"].get(top)
 
     def _is_excused(self, file: File, key: str, merged: Merged) -> bool:
         """Whether the setting is Hydra's, or only a default for the jobs that can use it."""
@@ -157,8 +162,10 @@ class Merger:
                 file.group == "learner" or rest == "adam_lr" or f"${{{key}}}" in str(merged.config)
             )
         is_primary = not file.group and "learner" in file.chooses
+        if is_primary and top in _built_in_keys():
+            return True  # the check of the values judges what is left of them
         is_base = file.name.rpartition("/")[2].startswith("_")
-        gives_defaults = is_primary or is_base or file.group in ("learner", top)
+        gives_defaults = is_base or file.group in ("learner", top)
         return gives_defaults and top not in merged.config and top in _built_in_keys()
 
 

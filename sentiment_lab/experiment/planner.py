@@ -9,6 +9,7 @@ from sentiment_lab.config.compose import PRIMARY, Composed, Composer
 from sentiment_lab.config.declared import annotation, is_path
 from sentiment_lab.config.hydra_settings import FOLDERS, MODE, SWEEPER_PARAMS
 from sentiment_lab.config.overrides import Override, command_line, key_of
+from sentiment_lab.config.resolved import REMOVED
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.job import HELD_BACK, Job
 from sentiment_lab.experiment.names import slug, stems
@@ -99,7 +100,9 @@ def _varied(axes: Axes) -> list[str]:
 
 def _apart(composed: Composed, varied: Collection[str]) -> list[Override]:
     model = Override("model", composed.config["choices"]["model"])
-    return [each for each in composed.used if each.key in varied] or [model]
+    # Less what a job has only to go without a setting of the files.
+    set_apart = (each for each in composed.used if each.value is not REMOVED)
+    return [each for each in set_apart if each.key in varied] or [model]
 
 
 def _brief(override: Override, composed: Composed) -> str:

@@ -36,6 +36,7 @@ def test_the_main_sweep_on_the_default_corpus(tmp_path):
     runs = find_runs(tmp_path / "outputs")
     assert [run.name for run in runs] == ["1_cnn", "2_gru"]
     expected = {"run.json", "config.yaml", "metrics.csv", "predictions.parquet", "model"}
+    expected |= {"splits.parquet", "seen.npy"}
     assert all({path.name for path in run.iterdir()} == expected for run in runs)
     assert [path.name for path in tmp_path.iterdir()] == ["outputs"]
 

@@ -85,26 +85,22 @@ def test_a_files_setting_that_would_have_no_effect_is_refused(cli, mine, text, m
     assert (answer.status, answer.out) == (1, "") and message in answer.err
 
 
-def test_a_files_setting_reaches_every_model_that_has_it(mine, capsys):
-    mine(
-        "experiment/x.yaml", GLOBAL + "defaults:\n- override /model: gru\nmodel: {hidden_size: 32}"
-    )
-    gru, lstm, cnn = (each["model"] for each in configs_of("experiment=x model=gru,lstm,cnn"))
-    assert (gru["hidden_size"], lstm["hidden_size"], "hidden_size" in cnn) == (32, 32, False)
-    assert (
-        "model=cnn goes without these from experiment/x.yaml: model.hid" in capsys.readouterr().err
-    )
+def test_a_files_setting_reaches_every_model_that_has_it(mine):
+    choices = "defaults:\n- override /model: gru\n- override /embedding: glove\n"
+    mine("experiment/x.yaml", GLOBAL + choices + "model: {hidden_size: 32}")
+    jobs = plan_of("experiment=x model=gru,lstm,nbsvm").jobs
+    assert [job.config["model"].get("hidden_size") for job in jobs] == [32, 32, None]
+    assert configs_of(shlex.join(jobs[2].overrides)) == [jobs[2].config]  # its command repeats it
+    with pytest.raises(UserError, match=r"add '~model\.hidden_size'"):
+        plan_of("experiment=x model=cnn")
 
 
 def test_a_files_class_gives_way_to_the_option_that_is_typed(mine):
-    mine("model/own.yaml", "_target_: sentiment_lab.models.mean.Mean")
-    mine(
-        "experiment/x.yaml",
-        GLOBAL
-        + "defaults:\n- override /model: own\nmodel: {_target_: sentiment_lab.models.mlp.MLP}",
-    )
-    assert configs_of("experiment=x")[0]["model"]["_target_"].endswith("MLP")
-    assert configs_of("experiment=x model=gru")[0]["model"]["_target_"].endswith("GRU")
+    mine("experiment/x.yaml", GLOBAL + "model: {_target_: sentiment_lab.models.lstm.LSTM}")
+    with pytest.raises(UserError, match=r"add '~model\._target_'"):
+        plan_of("experiment=x model=gru")
+    (config,) = configs_of("experiment=x model=gru ~model._target_")
+    assert config["model"]["_target_"].endswith("GRU")
 
 
 def test_a_saved_config_is_checked_too(cli, mine):
@@ -120,7 +116,7 @@ def test_unlabelled_texts_go_to_the_jobs_that_read_them(mine):
         plan_of(f"model=svc {texts}")
     jobs = plan_of(f"model=svc embedding=random,word2vec {texts}").jobs
     assert [bool(job.config["dataset"]["unlabelled_path"]) for job in jobs] == [False, True]
-    assert ["unlabelled_path" in job.command for job in jobs] == [False, True]
+    assert configs_of(shlex.join(jobs[0].overrides)) == [jobs[0].config]
 
 
 def test_a_files_sweep_and_launcher_give_way_to_the_command(mine):
@@ -338,3 +334,9 @@ def test_a_search_of_format_1_goes_on_with_the_defaults_of_its_time(cli, mine):
     assert cli("resume", "old").status == 0
     found = [Record.read(run) for run in find_runs(Path("old"))]
     assert [(r.status, r.metric, r.folds) for r in found] == [("finished", "accuracy", 0)] * 2
+
+
+def test_a_group_of_ones_own_may_fill_a_node_that_has_none(mine):
+    mine("trainer/long.yaml", "max_epochs: 7")
+    (config,) = configs_of("trainer=long")
+    assert build_learner(config).trainer.keywords["max_epochs"] == 7
