@@ -5,6 +5,8 @@ defaults:
   - tokenizer: word
   - embedding: random
   - optimizer: adam
+  - loss: cross_entropy
+  - callbacks: null
   - logger: csv
   - model: cnn
   - experiment: null
@@ -28,6 +30,7 @@ batch_size: 64
 ratio_ngrams: 3  # networks also read the log-count ratios of n-grams up to this size; 0 for none
 word_dropout: 0.2
 vector_dropout: 0.2
+callbacks: {}  # Lightning callbacks, by name
 
 head:
   _target_: sentiment_lab.models.network.Head

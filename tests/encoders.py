@@ -10,7 +10,7 @@ def build_encoder(folder, chinese=True, size=64):
     from transformers import BertConfig, BertModel, BertTokenizer
 
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *FILLER]
-    words += [*(word for cues in CUES.values() for word in cues), *string.digits]
+    words += [*(word for cues in CUES.values() for word in cues), *string.digits, "not"]
     words += list(HAN.values()) * chinese
     BertTokenizer({word: at for at, word in enumerate(words)}).save_pretrained(folder)
     torch.manual_seed(0)

@@ -35,7 +35,7 @@ from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.terminal import say
 from sentiment_lab.training.fit import Fit, fit
 from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Deadline, Pruned
-from sentiment_lab.training.loggers import Log
+from sentiment_lab.training.loggers import Log, open_logs
 
 _TRACEBACK_FILE = "traceback.txt"
 
@@ -69,7 +69,7 @@ def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
         record.status = "finished"
     except Pruned:
         record.status = "pruned"
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):  # the second is how submitit requeues a job
         record.status = "interrupted"
         raise
     except Exception as error:
@@ -196,7 +196,7 @@ def _write_config(config: Config, record: Record, folder: Path) -> None:
 
 
 def _open_logs(config: Config, folder: Path, record: Record) -> list[Log]:
-    return [build(config["logger"]).open(folder, record)] if config["logger"] else []
+    return open_logs(build(config["logger"]), folder, record)
 
 
 def _close(record: Record, logs: Sequence[Log], folder: Path) -> None:
@@ -209,7 +209,8 @@ def _record_one_epoch(record: Record, context: Context, folder: Path) -> None:
     """A model without validated epochs counts as one."""
     if not (folder / HISTORY_FILE).exists():
         val = record.metrics["val"]
-        row = {"epoch": 1, "val_loss": val["log_loss"], "seconds": record.seconds["fit"]}
+        row = context.logged | {"epoch": 1, "val_loss": val["log_loss"]}
+        row["seconds"] = record.seconds["fit"]
         row |= {f"val_{name}": val[name] for name in METRICS}
         write_history(folder, [row])
         for log in context.loggers:

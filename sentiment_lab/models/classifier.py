@@ -57,6 +57,7 @@ class TokenClassifier:
         raise NotImplementedError
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
+        """The settings and the arrays to save."""
         raise NotImplementedError
 
     @classmethod
@@ -75,6 +76,7 @@ class TokenClassifier:
         return sum(array.size for array in self.state()[1].values() if array.dtype.kind == "f")
 
     def encode(self, texts: Sequence[str], spans: bool = False) -> Tokens:
+        """The texts' tokens, numbered by `vocabulary`."""
         return self.vocabulary.encode(self.tokenizer(texts, spans))
 
     def outputs(self, texts: Sequence[str]) -> Outputs:

@@ -12,6 +12,7 @@ from torch import nn
 
 from sentiment_lab.cache import Arrays
 from sentiment_lab.models.classifier import Logits, TokenClassifier, count_by_text
+from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.ratios import ALL_FOLDS, Ratios
 from sentiment_lab.models.runner import Runner
@@ -35,6 +36,7 @@ class Blueprint:
     ratio_width: int = 0
 
     def build(self) -> nn.Module:
+        """The network, with fresh weights."""
         if self.head is None or self.dim is None:
             return self.model(vocabulary_size=self.vocabulary_size, classes=self.classes)
         encoder: Any = self.model(input_dim=self.dim + self.ratio_width)
@@ -44,8 +46,14 @@ class Blueprint:
 
 @dataclass
 class NeuralClassifier(TokenClassifier):
+    """A network that reads the words of its own vocabulary."""
+
     blueprint: Blueprint
     runner: Runner
+
+    def move(self, wanted: str | None) -> None:
+        """Score on that device from now on."""
+        self.runner.network.to(choose_device(wanted, large=False))
 
     def token_logits(self, tokens: Tokens) -> Logits:
         return self.runner.outputs(tokens, self.blueprint.classes)

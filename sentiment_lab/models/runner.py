@@ -17,6 +17,8 @@ _SCORING_BUDGET = 1 << 16  # padded tokens in a batch without gradients, unless 
 
 @dataclass(frozen=True)
 class Runner:
+    """A network, with the batching and the ratios that turn tokens into its inputs."""
+
     network: nn.Module
     batcher: Batcher
     ratios: Ratios | None = None
@@ -28,6 +30,7 @@ class Runner:
         return [torch.from_numpy(part) for part in (ids, lengths, *ratios)]
 
     def scoring_batches(self, tokens: Tokens) -> list[Rows]:
+        """Every row once, in batches of the size that suits the network without gradients."""
         encoder = getattr(self.network, "encoder", self.network)
         return self.batcher.by_length(tokens, getattr(encoder, "scoring_budget", _SCORING_BUDGET))
 

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from sentiment_lab.importing import import_extra, quick_imports
 from sentiment_lab.models.classifier import Outputs, count_by_text
+from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.embedded import mask_of
 from sentiment_lab.models.fast.onednn import onednn_linear
 from sentiment_lab.models.pooling import pool
@@ -30,6 +31,8 @@ _HEAD_FILE = "head.safetensors"
 
 @dataclass(frozen=True)
 class Transformer:
+    """The settings of `model=transformer`."""
+
     name: NameOrFolder | None  # on the Hugging Face Hub; None goes by the texts' language
     freeze: bool
     dropout: Rate
@@ -39,6 +42,8 @@ class Transformer:
 
 
 class Pooled(nn.Module):
+    """A pretrained encoder that gives one vector for each text: the mean of its tokens'."""
+
     scoring_budget = 1 << 11  # padded tokens in a batch; more would leave the processor's cache
 
     def __init__(self, pretrained: Any) -> None:
@@ -57,6 +62,8 @@ class Pooled(nn.Module):
 
 
 class TransformerNetwork(nn.Module):
+    """From token ids and lengths to logits."""
+
     def __init__(self, pretrained: Any, classes: int) -> None:
         super().__init__()
         self.encoder = Pooled(pretrained)
@@ -68,6 +75,8 @@ class TransformerNetwork(nn.Module):
 
 @dataclass
 class TransformerClassifier:
+    """A pretrained encoder with its own tokenizer, and a linear head."""
+
     tokenizer: Any
     network: TransformerNetwork
     max_length: int
@@ -94,7 +103,12 @@ class TransformerClassifier:
     def parameters(self) -> int:
         return sum(parameter.numel() for parameter in self.network.parameters())
 
+    def move(self, wanted: str | None) -> None:
+        """Score on that device from now on."""
+        self.network.to(choose_device(wanted, large=True))
+
     def encode(self, texts: Sequence[str]) -> Tokens:
+        """The encoder's own token ids, with its marks for start and end."""
         cleaned = list(map(WordTokenizer().clean, texts))  # of markup and half characters
         ids = self.tokenizer(cleaned, verbose=False)["input_ids"] if cleaned else []
         flat = np.fromiter(chain.from_iterable(ids), np.int32)
@@ -118,7 +132,7 @@ class TransformerClassifier:
         with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random state
             classifier = cls.pretrained(folder.resolve(), **settings)
         classifier.network.head.load_state_dict(safetensors.torch.load_file(folder / _HEAD_FILE))
-        classifier.network.requires_grad_(False).to("cuda" if torch.cuda.is_available() else "cpu")
+        classifier.network.requires_grad_(False)
         return classifier
 
 

@@ -70,6 +70,7 @@ class Context:
     notes: dict[str, Any] = field(default_factory=dict)  # the record's `training`
     seconds: dict[str, float] = field(default_factory=dict)
     device: str = "cpu"  # where the learner trained
+    logged: dict[str, float] = field(default_factory=dict)  # last, in a fit without validation
     texts_per_second: float | None = None  # in labelling the held-out rows
 
     def choose(self, key: str, value: Value) -> Value:

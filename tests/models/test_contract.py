@@ -1,15 +1,17 @@
 """What every model must do. A new YAML file in conf/model joins these tests by existing."""
 
 import json
+import random
 import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from reviews import ODD_TEXTS, in_chinese, make_reviews, options, write_csv
+from reviews import CUES, FILLER, ODD_TEXTS, in_chinese, make_reviews, options, write_csv
 
 import sentiment_lab
+from sentiment_lab.config.compose import resolve
 from sentiment_lab.runs.predictions import read_predictions
 from sentiment_lab.runs.record import Record
 
@@ -24,6 +26,26 @@ VARIANTS = [
     "model=transformer model.freeze=true",
 ]
 MODELS = [f"model={name}" for name in (*options("model"), "ensemble")]
+
+# These pool single words' vectors or counts, so that no order reaches them.
+ORDERLESS = ["model=bow", "model=mean", "model=svc"]
+FOR_ORDER = {
+    "model=mlp": "model.pooling=flatten max_length=8",
+    "model=transformer": "trainer.max_epochs=12 early_stopping.patience=null",
+}
+
+
+def negations(rows):
+    """Each text has one "not" and one cue. Only a "not" just before the cue reverses it."""
+    chance, labels = random.Random(0), list(CUES)[:2]
+    for row in range(rows):
+        cue, negated = row % 2, row // 2 % 2
+        words = [chance.choice(CUES[labels[cue]]), *chance.choices(FILLER, k=4)]
+        words.insert(0 if negated else chance.randint(2, 5), "not")
+        yield (
+            " ".join([*chance.choices(FILLER, k=chance.randint(0, 2)), *words]),
+            labels[cue ^ negated],
+        )
 
 
 @pytest.fixture(params=MODELS + VARIANTS)
@@ -77,6 +99,19 @@ def test_learns_three_classes_in_chinese(model, train_anew, tmp_path):
     record = Record.read(train_anew(model, f"dataset.path={path}"))
     assert record.labels == ["negative", "neutral", "positive"]
     assert record.metrics["test"]["accuracy"] >= 0.9
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_learns_negation_unless_it_ignores_order(model, train_anew, tmp_path):
+    words = [model, f"dataset.path={write_csv(tmp_path / 'not.csv', negations(2000))}"]
+    if "ratio_ngrams" in resolve({"model": model.partition("=")[2].replace("ensemble", "cnn")}):
+        words.append("ratio_ngrams=0")
+    record = Record.read(train_anew(*words, *FOR_ORDER.get(model, "").split()))
+    accuracy = record.metrics["test"]["accuracy"]
+    if model in ORDERLESS:
+        assert accuracy < 0.65  # so the task does need the order
+    else:
+        assert accuracy >= (0.8 if model == "model=naive_bayes" else 0.9)  # it weighs n-grams alike
 
 
 def test_every_model_reloads_in_a_new_process_from_a_moved_folder(trained, tmp_path):

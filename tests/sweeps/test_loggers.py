@@ -1,3 +1,4 @@
+import logging
 import os
 import sys
 
@@ -18,7 +19,10 @@ def logged(cli, sweep, network, monkeypatch):
 
     def run(logger):
         monkeypatch.setenv("FAULT", "SIGINT 1_mean 3")
-        assert cli("-m", *network, "model=mean,naive_bayes", f"logger={logger}").status == 130
+        assert (
+            cli("-m", *network, "model=mean,naive_bayes", "min_count=2", f"logger={logger}").status
+            == 130
+        )
         monkeypatch.delenv("FAULT")
         done = cli("resume", sweep().folder)
         assert done.status == 0 and "logger failed" not in done.err
@@ -39,7 +43,7 @@ def test_tensorboard_reads_settings_epochs_and_scores(logged):
         (content,) = events.PluginTagToContent("hparams").values()
         settings = parse_session_start_info_plugin_data(content).hparams
         assert settings["model"].string_value == record["model"]
-        assert settings["dataset.val_share"].number_value == record["settings"]["dataset.val_share"]
+        assert settings["min_count"].number_value == record["settings"]["min_count"]
         points = [(e.step, float(make_ndarray(e.tensor_proto))) for e in events.Tensors("val_loss")]
         assert points == curve(run)
         (score,) = events.Tensors("test/log_loss")
@@ -59,16 +63,25 @@ def test_mlflow_reads_settings_epochs_and_scores(logged, tmp_path):
         (tracked,) = (each for each in found if each.data.tags["folder"] == str(run))
         assert tracked.info.status == "FINISHED"
         assert tracked.data.params["model"] == record["model"]
-        assert tracked.data.params["dataset.val_share"] == str(
-            record["settings"]["dataset.val_share"]
-        )
+        assert tracked.data.params["min_count"] == str(record["settings"]["min_count"])
         assert tracked.data.metrics["test/log_loss"] == record["metrics"]["test"]["log_loss"]
         history = client.get_metric_history(tracked.info.run_id, "val_loss")
         assert [(point.step, point.value) for point in history] == curve(run)
 
 
+def test_mlflow_leaves_the_process_as_it_was(cli, data, monkeypatch):
+    import mlflow
+
+    monkeypatch.delenv("MLFLOW_DISABLE_TELEMETRY")
+    log = logging.getLogger(mlflow.__name__)
+    monkeypatch.setattr(log, "level", logging.ERROR)
+    before = dict(os.environ)
+    assert cli(data, "model=naive_bayes", "logger=mlflow").status == 0
+    assert (dict(os.environ), log.level) == (before, logging.ERROR)
+
+
 def test_a_search_over_a_baseline_imports_no_torch(process, data):
-    words = ["-m", data, "search=naive_bayes", "search.trials=2", "logger=tensorboard"]
+    words = ["-m", data, "search=naive_bayes", "search.trials=2", "logger=mlflow"]
     done = process(*words, PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "numpy" in imported

@@ -1,3 +1,4 @@
+import re
 import resource
 import shlex
 import signal
@@ -6,6 +7,9 @@ from contextlib import contextmanager
 import pytest
 from filelock import FileLock
 from reviews import make_reviews, write_csv
+
+from sentiment_lab.runs.history import read_history
+from sentiment_lab.runs.record import find_runs
 
 SIX = "seed=range(1,7)"
 
@@ -134,3 +138,36 @@ def test_what_cannot_be_resumed_gets_a_message(cli, sweep, data, tmp_path):
     assert "cannot change in a resume" in cli("resume", sweep().folder, "seed=1").err
     (sweep().folder / "plan.json").write_text("{")
     assert "is damaged" in cli("resume", sweep().folder).err
+
+
+def test_own_parts_survive_a_resume_and_show_as_settings(cli, sweep, network, monkeypatch):
+    own = ["optimizer=plateau", "loss=scaled", "callbacks=counting", "logger=lines"]
+    words = [*network, *own, "trainer.max_epochs=5"]
+    assert cli(*words, "output_dir=whole").status == 0
+    monkeypatch.setenv("FAULT", "SIGINT cut 3")
+    assert cli(*words, "hydra.run.dir=outputs/cut").status == 130
+    monkeypatch.delenv("FAULT")
+    assert cli("resume", "outputs/cut").status == 0
+
+    resumed, whole = (read_history(sweep(name).folder) for name in ("outputs", "whole"))
+    assert [row | {"seconds": 0} for row in resumed] == [row | {"seconds": 0} for row in whole]
+    assert [row["batches"] for row in resumed] == [3, 6, 9, 12, 15]
+    assert [row["rate"] for row in resumed] == [0.01 / 2**epoch for epoch in range(5)]
+    assert len({row["loss_scale"] for row in resumed}) == 5
+    assert (sweep().folder / "lines.txt").read_text().count("val_loss") == 5
+
+    assert cli(*network).status == 0
+    board = cli("compare", "outputs").out
+    assert all(word in board for word in own)
+
+
+def test_a_job_at_its_time_limit_goes_on_from_its_checkpoint(cli, process, sweep, network):
+    # In a job of under ten minutes, submitit takes its signal for the time limit at any moment.
+    launcher = ["hydra/launcher=submitit_local", "hydra.launcher.timeout_min=9"]
+    done = process("-m", *network, *launcher, FAULT="SIGUSR2 1_mean 3")
+    assert done.returncode == 0, done.stderr
+    (run,) = find_runs(sweep().folder)
+    assert len(set((run / "processes.txt").read_text().split())) == 2
+    assert re.findall(r"^epoch +(\d)", (run / "log.txt").read_text(), re.MULTILINE) == [*"1234"]
+    assert cli("-m", *network, "output_dir=whole").status == 0
+    assert sweep().results == sweep("whole").results

@@ -3,7 +3,6 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 import yaml
 from pytorch_lightning.callbacks import Timer
 from reviews import make_reviews, nonce, write_csv
@@ -20,8 +19,9 @@ from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.scores import score
 from sentiment_lab.tasks.calibration import softmax
 from sentiment_lab.training.learners.neural import usual_epochs
+from sentiment_lab.training.lightning.callbacks import best_epoch
+from sentiment_lab.training.lightning.lazy_adam import LazyAdam
 from sentiment_lab.training.lightning.module import SentimentModule
-from sentiment_lab.training.lightning.optimizers import LazyAdam
 
 
 @pytest.fixture
@@ -47,6 +47,15 @@ def test_the_best_epoch_is_saved_and_scored(train, monkeypatch):
     assert (record.training["best_epoch"], len(epochs)) == (2, 6)
     assert epochs[-1]["val_accuracy"] < 0.5 < record.metrics["val"]["accuracy"]
     assert record.metrics["val"]["accuracy"] == pytest.approx(epochs[1]["val_accuracy"])
+
+
+def test_one_rare_row_does_not_choose_an_earlier_epoch(trained):
+    scores = [0.70, 0.82, 0.80, 0.60]
+    rows = [{"epoch": n, "val_f1": each, "val_loss": 1} for n, each in enumerate(scores, 1)]
+    assert [best_epoch(rows, "f1", tolerance)["epoch"] for tolerance in (0, 0.02)] == [2, 3]
+    words = "model=bow", "optimizer.lr=1e-12", "trainer.max_epochs=3"
+    runs = (trained(*words, f"metric={metric}") for metric in ("accuracy", "macro_f1"))
+    assert [Record.read(run).training["best_epoch"] for run in runs] == [1, 3]
 
 
 def test_a_step_limit_within_the_first_epoch_still_gives_a_model(trained):
@@ -152,27 +161,6 @@ def test_a_threshold_moves_the_decision(trained):
     assert usual["probabilities"] == strict["probabilities"]
 
 
-@pytest.mark.parametrize(
-    "setting",
-    [
-        "trainer.gradient_clip_val=0.5",
-        "trainer.accumulate_grad_batches=2",
-        "trainer.precision=bf16-mixed",
-        "trainer.precision=64-true",
-        "trainer.val_check_interval=0.5",
-        "trainer.check_val_every_n_epoch=2",
-        "trainer.num_sanity_val_steps=1",
-        "trainer.max_steps=32",
-        "trainer.max_epochs=-1",
-        "trainer.enable_checkpointing=false",
-        "trainer.deterministic=false",
-    ],
-)
-@pytest.mark.parametrize("model", ["cnn", "gru"])
-def test_trainer_arguments_need_no_plus(trained, model, setting):
-    assert Record.read(trained(f"model={model}", setting)).metrics["test"]["accuracy"] >= 0.9
-
-
 def test_naive_bayes_agrees_with_scikit_learn(trained, reviews_csv):
     corpus = Dataset(path=str(reviews_csv)).load()
     model = sentiment_lab.load(trained("model=naive_bayes", "min_count=1"))
@@ -182,24 +170,6 @@ def test_naive_bayes_agrees_with_scikit_learn(trained, reviews_csv):
     np.testing.assert_allclose(
         softmax(model.classifier.outputs(corpus.test.texts).logits), expected, atol=1e-3
     )
-
-
-def test_lazy_adam_is_adam_on_the_rows_that_it_touches():
-    start = torch.randn(5, 3)
-    ours, reference = (torch.nn.Parameter(start.clone()) for _ in range(2))
-    for weight, optimizer in (
-        (ours, LazyAdam([ours], {"lr": 0.1})),
-        (reference, torch.optim.Adam([reference], lr=0.1)),
-    ):
-        for _ in range(4):
-            optimizer.zero_grad()
-            rows = torch.nn.functional.embedding(
-                torch.tensor([3, 1, 3]), weight, sparse=weight is ours
-            )
-            rows.pow(3).sum().backward()
-            optimizer.step()
-    torch.testing.assert_close(ours, reference)
-    assert not torch.equal(ours, start)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -1,14 +1,17 @@
 """The settings that all networks train by, and the one way that they are trained."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from pytorch_lightning import Callback
 
-from sentiment_lab.errors import UserError
+from sentiment_lab.data.corpus import Split
+from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.fast.onednn import cpu_has_bfloat16
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.settings import Count
@@ -17,9 +20,11 @@ from sentiment_lab.terminal import say
 from sentiment_lab.training.learner import Context, Deadline, Pruned, TrainingData
 from sentiment_lab.training.lightning.allocator import reusing_memory
 from sentiment_lab.training.lightning.datamodule import EncodedSplit, SentimentData
+from sentiment_lab.training.lightning.losses import Loss, TaskLoss
 from sentiment_lab.training.lightning.module import SentimentModule
-from sentiment_lab.training.lightning.optimizers import Optimizer
-from sentiment_lab.training.lightning.trainer import build_trainer, run_trainer
+from sentiment_lab.training.lightning.optimizers import Optimizer, as_optimizer
+from sentiment_lab.training.lightning.settings import TrainerSettings, device_request, own_copy
+from sentiment_lab.training.lightning.trainer import run_trainer
 
 _TEXTS_TIMED = 48
 
@@ -35,38 +40,65 @@ class Patience:
 class NetworkLearner:
     """The base of every learner that trains with Lightning."""
 
-    optimizer: Optimizer
+    optimizer: Optimizer | partial[Any]
     trainer: partial[Any]
     early_stopping: Patience
     batch_size: Count
     max_length: Count
     class_weights: ClassWeights
+    loss: Loss = field(default_factory=TaskLoss)
+    callbacks: Mapping[str, Callback | None] | Callback | None = None
 
     depends_on_seed: ClassVar[bool] = True
+    large: ClassVar[bool] = False  # as `choose_device` means it
 
     def __post_init__(self) -> None:
-        for key in ("max_epochs", "max_steps", "limit_train_batches", "limit_val_batches"):
-            if self.trainer.keywords.get(key) == 0:
-                raise UserError(f"trainer.{key}=0 leaves no trained epoch to choose. Raise it.")
-        build_trainer(self.trainer, logger=False)  # so that a sweep fails before its first job
+        # Now, so that a sweep fails before its first job.
+        TrainerSettings.of(self.trainer, self.callbacks).check()
+        as_optimizer(self.optimizer).check()
 
-    def precision(self, context: Context) -> str:
-        """Null means bfloat16 where the hardware has it, which is several times as fast."""
-        if given := self.trainer.keywords.get("precision"):
-            return str(given)
-        if self.on_gpu:
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = cpu_has_bfloat16() and not torch.accelerator.is_available()
-        return context.choose("trainer.precision", "bf16-mixed" if native else "32-true")
-
-    @property
-    def on_gpu(self) -> bool:
-        return self.trainer.keywords.get("accelerator") != "cpu" and torch.cuda.is_available()
+    def untrained(
+        self, data: TrainingData, test: Split, context: Context
+    ) -> tuple[SentimentModule, SentimentData]:
+        """The module and the data module, for a Trainer of the caller's own."""
+        raise NotImplementedError
 
     @property
     def device(self) -> str:
-        return "cuda" if self.on_gpu else "cpu"
+        """Where it trains on this machine; of several devices, the first."""
+        return choose_device(device_request(self.trainer.keywords), self.large)
+
+    def precision(self, network: torch.nn.Module, context: Context) -> str:
+        """Null means bfloat16 where the hardware has it, which is several times as fast."""
+        given, device = self.trainer.keywords.get("precision"), self.device.partition(":")[0]
+        if device == "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            native = device == "cpu" and cpu_has_bfloat16()
+        wanted = str(given or ("bf16-mixed" if native else "32-true"))
+        # CUDA's autocast runs these layers in float16 in any case, which needs loss scaling.
+        recurrent = any(isinstance(layer, torch.nn.RNNBase) for layer in network.modules())
+        if device == "cuda" and recurrent and wanted in ("bf16", "bf16-mixed"):
+            context.say("On CUDA, recurrent layers have no bf16-mixed: this trains in 16-mixed.")
+            wanted = "16-mixed"
+        return wanted if wanted == str(given) else context.choose("trainer.precision", wanted)
+
+    def lightning_parts(
+        self,
+        runner: Runner,
+        examples: tuple[EncodedSplit, EncodedSplit],
+        data: TrainingData,
+        context: Context,
+        word_dropout: float = 0.0,
+        test: EncodedSplit | None = None,
+    ) -> tuple[SentimentModule, SentimentData]:
+        """The module around the runner's network, and the data module of the examples."""
+        weights = torch.tensor(data.task.class_weights(self.class_weights), dtype=torch.float32)
+        optimizer, loss = as_optimizer(self.optimizer), own_copy(self.loss, "loss")
+        module = SentimentModule(
+            runner.network.train(), data.task, optimizer, loss, weights, word_dropout, context.seed
+        )
+        return module, SentimentData(*examples, runner, self.batch_size, context.seed, test)
 
     def train(
         self,
@@ -78,26 +110,24 @@ class NetworkLearner:
         word_dropout: float = 0.0,
     ) -> None:
         """Leaves the best epoch's weights in the runner's network, on the CPU."""
-        train, val = examples
-        options = self.trainer.keywords | {"precision": self.precision(context)}
-        if not options.get("max_epochs"):
+        given, network, device = self.trainer.keywords, runner.network, self.device
+        options: dict[str, Any] = {
+            "accelerator": device.partition(":")[0],
+            "precision": self.precision(network, context),
+        }
+        if not given.get("max_epochs"):
             options["max_epochs"] = context.choose("trainer.max_epochs", usual_epochs)
         allowed = None
-        if context.deadline and not options.get("max_time"):
+        if context.deadline and not given.get("max_time"):
+            network.to(device)  # scoring is timed where it will happen
             allowed = _time_to_train(runner, examples, len(data.task.labels), context.deadline)
+            network.cpu()
             options["max_time"] = {"seconds": allowed}
-        weights = torch.tensor(data.task.class_weights(self.class_weights), dtype=torch.float32)
-        network, started = runner.network.train(), time.monotonic()
+        settings = TrainerSettings.of(self.trainer, self.callbacks) | options
+        parts = self.lightning_parts(runner, examples, data, context, word_dropout)
+        started = time.monotonic()
         with reusing_memory():
-            run_trainer(
-                partial(self.trainer, **options),
-                SentimentModule(
-                    network, data.task, self.optimizer, weights, word_dropout, context.seed
-                ),
-                SentimentData(train, val, runner, self.batch_size, context.seed),
-                self.early_stopping.patience,
-                context,
-            )
+            run_trainer(settings, *parts, self.early_stopping.patience, context)
         network.float().cpu()
         if allowed and time.monotonic() - started >= allowed:
             context.choose("trainer.max_time", options["max_time"])

@@ -6,9 +6,11 @@ from functools import partial
 import torch
 from torch import nn
 
+from sentiment_lab.data.corpus import Split
 from sentiment_lab.embeddings.sources import Embedding
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.neural import Blueprint, NeuralClassifier
+from sentiment_lab.models.ratios import FEW_CLASSES
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.settings import Count, Natural, Rate
 from sentiment_lab.text.batching import Batcher, Keep
@@ -26,7 +28,8 @@ from sentiment_lab.training.learner import (
 )
 from sentiment_lab.training.learners.network import NetworkLearner
 from sentiment_lab.training.learners.ratios import with_ratios
-from sentiment_lab.training.lightning.datamodule import EncodedSplit
+from sentiment_lab.training.lightning.datamodule import EncodedSplit, SentimentData
+from sentiment_lab.training.lightning.module import SentimentModule
 
 # In a smaller corpus, the n-grams that were seen once are too much of the evidence to leave out.
 _TOKENS_TO_SPARE = 2_000_000
@@ -53,26 +56,39 @@ class NeuralLearner(NetworkLearner):
     ratio_ngrams: Natural = 0
 
     def fit(self, data: TrainingData, context: Context) -> NeuralClassifier:
+        context.device = self.device
+        classifier, examples = self._prepared(data, context)
+        # Beside the ratios, trainable vectors soon have nothing left to learn but the rows.
+        quick = bool(self.ratio_ngrams and self.embedding and not self.embedding.freeze)
+        epochs = usual_epochs(len(data.train), quick and len(data.task.labels) <= FEW_CLASSES)
+        self.train(classifier.runner, examples, data, context, epochs, self.word_dropout)
+        classifier.move(context.device)
+        return classifier
+
+    def untrained(
+        self, data: TrainingData, test: Split, context: Context
+    ) -> tuple[SentimentModule, SentimentData]:
+        classifier, examples = self._prepared(data, context)
+        tested = _encoded(classifier, test)
+        return self.lightning_parts(
+            classifier.runner, examples, data, context, self.word_dropout, tested
+        )
+
+    def _prepared(
+        self, data: TrainingData, context: Context
+    ) -> tuple[NeuralClassifier, tuple[EncodedSplit, EncodedSplit]]:
         with context.stage("prepare"):
             tokenizer, tokens = read_training_texts(self.tokenizer, data)
             usual = 1 if self.ratio_ngrams and len(tokens.ids) < _TOKENS_TO_SPARE else 2
             min_count = self.min_count or context.choose("min_count", usual)
-            classifier, train, vectors = self._untrained(
-                tokenizer, tokens, min_count, data, context
-            )
-            val_tokens = tokenize_cached(tokenizer, data.val.texts, data.val.fingerprint)
-            val = EncodedSplit(classifier.vocabulary.encode(val_tokens), data.val.targets)
+            classifier, train, vectors = self._initial(tokenizer, tokens, min_count, data, context)
+            val = _encoded(classifier, data.val)
         ratios = f"Naive Bayes ratios of n-grams up to {self.ratio_ngrams}"
         inputs = tokens_in_words(tokenizer), vectors, ratios if self.ratio_ngrams else "no ratios"
-        context.device = self.device
         context.describe(*inputs, parameters=classifier.parameters)
-        # Beside the ratios, trainable vectors soon have nothing left to learn but the rows.
-        quick = bool(self.ratio_ngrams and self.embedding and not self.embedding.freeze)
-        epochs = usual_epochs(len(train.tokens), quick)
-        self.train(classifier.runner, (train, val), data, context, epochs, self.word_dropout)
-        return classifier
+        return classifier, (train, val)
 
-    def _untrained(
+    def _initial(
         self,
         tokenizer: Tokenizer,
         tokens: Tokens,
@@ -104,3 +120,8 @@ class NeuralLearner(NetworkLearner):
         runner = Runner(network, batcher, ratios)
         classifier = NeuralClassifier(tokenizer, matrix.vocabulary, blueprint, runner)
         return classifier, train, vectors_in_words(self.embedding, matrix)
+
+
+def _encoded(classifier: NeuralClassifier, rows: Split) -> EncodedSplit:
+    tokens = tokenize_cached(classifier.tokenizer, rows.texts, rows.fingerprint)
+    return EncodedSplit(classifier.vocabulary.encode(tokens), rows.targets)

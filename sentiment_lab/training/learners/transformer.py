@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from sentiment_lab.cache import cached
+from sentiment_lab.cache import cached, digest_texts
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.runner import Runner
@@ -20,7 +20,8 @@ from sentiment_lab.text.language import is_english
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.training.learner import Context, TrainingData
 from sentiment_lab.training.learners.network import NetworkLearner
-from sentiment_lab.training.lightning.datamodule import EncodedSplit
+from sentiment_lab.training.lightning.datamodule import EncodedSplit, SentimentData
+from sentiment_lab.training.lightning.module import SentimentModule
 
 ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -36,14 +37,28 @@ class TransformerLearner(NetworkLearner):
 
     model: Transformer
 
+    large = True
+
     def fit(self, data: TrainingData, context: Context) -> TransformerClassifier:
+        context.device = self.device
         with context.stage("prepare"):
             classifier = self._pretrained(data, context)
         if self.model.freeze:
             self._train_head(classifier, data, context)
         else:
             self._fine_tune(classifier, data, context)
+        classifier.move(context.device)
         return classifier
+
+    def untrained(
+        self, data: TrainingData, test: Split, context: Context
+    ) -> tuple[SentimentModule, SentimentData]:
+        classifier = self._pretrained(data, context)
+        self._loosen(classifier)
+        if self.model.freeze:
+            classifier.network.encoder.requires_grad_(False)
+        train, val, tested = (_tokenized(classifier, rows) for rows in (data.train, data.val, test))
+        return self.lightning_parts(classifier.runner, (train, val), data, context, test=tested)
 
     def _pretrained(self, data: TrainingData, context: Context) -> TransformerClassifier:
         sample = data.train.texts[:: max(len(data.train) // _TEXTS_SAMPLED, 1)]
@@ -63,29 +78,32 @@ class TransformerLearner(NetworkLearner):
                 "text encoder on the Hugging Face Hub or in a folder, with no code of its own."
             ) from error
         _check_readable(classifier, name, sample)
-        context.device, use = self.device, "frozen" if self.model.freeze else "fine-tuned"
+        use = "frozen" if self.model.freeze else "fine-tuned"
         context.describe(f"{name}, {use}", "with its own tokens", parameters=classifier.parameters)
         return classifier
 
     def _fine_tune(
         self, classifier: TransformerClassifier, data: TrainingData, context: Context
     ) -> None:
-        pretrained = classifier.network.encoder.pretrained
-        # Most of a multilingual encoder is word vectors, and few of them would ever be seen.
-        pretrained.get_input_embeddings().requires_grad_(False)
+        self._loosen(classifier)
         # A CPU's fused attention saves much memory, but has a slow backward pass in bfloat16.
-        if not self.on_gpu and self.precision(context).startswith("bf16"):
-            pretrained.set_attn_implementation("eager")
+        if context.device == "cpu" and self._is_halved(classifier, context):
+            classifier.network.encoder.pretrained.set_attn_implementation("eager")
+        with context.stage("prepare"):
+            train, val = (_tokenized(classifier, rows) for rows in (data.train, data.val))
+        epochs = min(max(round(200 / len(data.train) ** 0.5), 2), 10)
+        self.train(classifier.runner, (train, val), data, context, epochs)
+
+    def _loosen(self, classifier: TransformerClassifier) -> None:
+        """Ready the encoder for fine-tuning."""
+        # Most of a multilingual encoder is word vectors, and few of them would ever be seen.
+        classifier.network.encoder.pretrained.get_input_embeddings().requires_grad_(False)
         for layer in classifier.network.modules():
             if isinstance(layer, nn.Dropout):
                 layer.p = self.model.dropout
-        with context.stage("prepare"):
-            train, val = (
-                EncodedSplit(classifier.encode(split.texts), split.targets)
-                for split in (data.train, data.val)
-            )
-        epochs = min(max(round(200 / len(data.train) ** 0.5), 2), 10)
-        self.train(classifier.runner, (train, val), data, context, epochs)
+
+    def _is_halved(self, classifier: TransformerClassifier, context: Context) -> bool:
+        return self.precision(classifier.network, context).startswith("bf16")
 
     def _train_head(
         self, classifier: TransformerClassifier, data: TrainingData, context: Context
@@ -108,13 +126,13 @@ class TransformerLearner(NetworkLearner):
     def _encoded(
         self, classifier: TransformerClassifier, split: Split, context: Context
     ) -> NDArray[np.float32]:
-        encoder, device = classifier.network.encoder, self.device
-        halved = self.precision(context).startswith("bf16")
+        encoder, device = classifier.network.encoder, context.device
+        halved, kind = self._is_halved(classifier, context), device.partition(":")[0]
 
         def encode() -> dict[str, NDArray[np.float32]]:
             runner = Runner(encoder.to(device), classifier.runner.batcher)
             bar = partial(progress, desc="Encoding", unit="batch")
-            with torch.autocast(device, torch.bfloat16, enabled=halved):
+            with torch.autocast(kind, torch.bfloat16, enabled=halved):
                 vectors = runner.outputs(classifier.encode(split.texts), encoder.output_dim, bar)
             encoder.cpu()
             return {"vectors": vectors}
@@ -122,7 +140,8 @@ class TransformerLearner(NetworkLearner):
         # The weights' sums tell when a name or a folder has come to hold another encoder.
         sums = [float(w.numpy(force=True).sum()) for w in encoder.parameters() if w.requires_grad]
         name = Path(encoder.pretrained.name_or_path).name
-        key = [name, sums, classifier.max_length, halved, split.fingerprint]
+        # Each kind of device rounds in its own way. Labels change no vector.
+        key = [name, sums, classifier.max_length, halved, kind, digest_texts(split.texts)]
         return cached("encoded", key, encode)["vectors"]
 
 
@@ -136,6 +155,10 @@ class _Encoded(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         return self.head(self.vectors[ids[:, 0]])
+
+
+def _tokenized(classifier: TransformerClassifier, rows: Split) -> EncodedSplit:
+    return EncodedSplit(classifier.encode(rows.texts), rows.targets)
 
 
 def _numbered(first: int, texts: int) -> Tokens:

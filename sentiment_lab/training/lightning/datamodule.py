@@ -1,5 +1,6 @@
 """The one LightningDataModule."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -44,30 +45,49 @@ class Loader:
 
 
 class SentimentData(LightningDataModule):
-    """Batches of texts of similar length, in an order that follows from the seed."""
+    """Training batches of texts of similar length, in an order that follows from the seed.
+
+    Every process scores all held-out rows, so none is counted twice or left out.
+    """
 
     def __init__(
-        self, train: EncodedSplit, val: EncodedSplit, runner: Runner, batch_size: int, seed: int
+        self,
+        train: EncodedSplit,
+        val: EncodedSplit,
+        runner: Runner,
+        batch_size: int,
+        seed: int,
+        test: EncodedSplit | None = None,  # a run never gives it one
     ) -> None:
         super().__init__()
-        self.train, self.val, self.runner = train, val, runner
+        self.train, self.val, self.test, self.runner = train, val, test, runner
         self.val_batches = runner.scoring_batches(val.tokens)
         self.val_order = np.concatenate([np.empty(0, np.int64), *self.val_batches]).argsort()
         self.batch_size, self.seed = batch_size, seed
 
     def train_dataloader(self) -> Loader:
-        return Loader(self.train, self.runner, self._epoch_batches)
+        passes = itertools.count()
+        return Loader(self.train, self.runner, lambda: self._epoch_batches(next(passes)))
 
     def val_dataloader(self) -> Loader:
-        """Every process scores all rows, so none is counted twice or left out."""
         return Loader(self.val, self.runner, lambda: self.val_batches)
 
-    def _epoch_batches(self) -> list[Rows]:
+    def test_dataloader(self) -> Loader:
+        """The test rows, in their own order."""
+        assert self.test is not None
+        rows, size = np.arange(len(self.test.tokens)), self.batch_size
+        return Loader(self.test, self.runner, lambda: np.split(rows, rows[size::size]))
+
+    def predict_dataloader(self) -> Loader:
+        return self.test_dataloader()
+
+    def _epoch_batches(self, epoch: int) -> list[Rows]:
         """The order follows from the seed and the epoch alone, so a resumed run repeats it."""
-        assert self.trainer is not None
-        random = np.random.default_rng([self.seed, self.trainer.current_epoch])
+        rank, processes = 0, 1
+        if trainer := self.trainer:
+            rank, processes = trainer.global_rank, trainer.world_size
+            epoch = 0 if vars(trainer)["overfit_batches"] else trainer.current_epoch
+        random = np.random.default_rng([self.seed, epoch])
         batches = self.runner.batcher.shuffled(self.train.tokens, self.batch_size, random)
-        processes = self.trainer.world_size
         steps = -(-len(batches) // processes)  # equal for all processes, or they would hang
-        own = range(self.trainer.global_rank, steps * processes, processes)
-        return [batches[position % len(batches)] for position in own]
+        return [batches[at % len(batches)] for at in range(rank, steps * processes, processes)]

@@ -7,6 +7,7 @@ import torch
 from pytorch_lightning import LightningModule
 from pytorch_lightning.callbacks import Timer
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 from torchmetrics import CatMetric
 
 from sentiment_lab.errors import UserError
@@ -14,11 +15,15 @@ from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.text.vocabulary import PADDING, UNKNOWN
 from sentiment_lab.training.lightning.datamodule import Minibatch
+from sentiment_lab.training.lightning.losses import Criterion, Loss
 from sentiment_lab.training.lightning.optimizers import Optimizer
 
 
 class SentimentModule(LightningModule):
-    """Trains a network on a task's loss, and logs the task's scores at each validation."""
+    """Trains a network on a task's loss, and logs the task's scores at each validation.
+
+    It logs `train_loss`, `val_loss` and such as `val_accuracy`; in a test, `test_*` likewise.
+    """
 
     class_weights: Tensor
 
@@ -27,20 +32,26 @@ class SentimentModule(LightningModule):
         network: nn.Module,
         task: Classification,
         optimizer: Optimizer,
+        loss: Loss,
         class_weights: Tensor,
         word_dropout: float,
         seed: int,
     ) -> None:
         super().__init__()
         self.network, self.task, self.optimizer = network, task, optimizer
+        self.criterion = Criterion(loss, task)
         self.word_dropout, self.seed = word_dropout, seed
         self.register_buffer("class_weights", class_weights)
         # Every process validates on all rows, so there is nothing to gather from the others.
-        self.val_logits, self.val_targets = (
-            CatMetric("disable", sync_on_compute=False) for _ in range(2)
-        )
+        self.logits, self.targets = (CatMetric("disable", sync_on_compute=False) for _ in range(2))
         # Plain lists: a call to `self.log` in every step would double a small model's step time.
         self.losses: dict[str, list[tuple[Tensor, int]]] = {"train": [], "val": []}
+        self._plateau: ReduceLROnPlateau | None = None
+        self._validated: dict[str, float] = {}  # the scores of this epoch, once it has any
+
+    def forward(self, ids: Tensor, lengths: Tensor, *ratios: Tensor) -> Tensor:
+        """`(texts, classes)`: the logits for the inputs of a batch."""
+        return self.network(ids, lengths, *ratios)
 
     def setup(self, stage: str) -> None:
         # NCCL cannot add up sparse gradients across GPUs, and other accelerators may lack them.
@@ -48,15 +59,21 @@ class SentimentModule(LightningModule):
         possible = device == "cpu" or (device == "cuda" and alone)
         for layer in self.network.modules():
             if isinstance(layer, nn.Embedding):
-                layer.sparse = self.optimizer.lazy and possible
+                layer.sparse = self.optimizer.sparse and possible
 
     def configure_optimizers(self) -> Any:
         optimizer = self.optimizer.build(p for p in self.parameters() if p.requires_grad)
         steps = self.trainer.estimated_stepping_batches
-        schedule = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: self.optimizer.rate_factor(self._progress(step, steps))
-        )
-        return [optimizer], [{"scheduler": schedule, "interval": "step"}]
+        schedule = self.optimizer.scheduled(optimizer, steps, lambda at: self._progress(at, steps))
+        if isinstance(schedule["scheduler"], ReduceLROnPlateau):
+            self._plateau = schedule["scheduler"]
+            schedule |= {"monitor": "val_loss", "strict": False}
+        return [optimizer], [schedule]
+
+    def lr_scheduler_step(self, scheduler: Any, metric: Any) -> None:
+        # Lightning would step a plateau after the epoch's checkpoint, and a resume would lose that.
+        if scheduler is not self._plateau:
+            scheduler.step()
 
     def _progress(self, step: int, steps: float) -> float | None:
         """Towards whichever end is nearer: the last step, or that of trainer.max_time."""
@@ -93,6 +110,7 @@ class SentimentModule(LightningModule):
         entropy = np.random.SeedSequence([self.seed, self.current_epoch, self.global_rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
         self.losses["train"].clear()
+        self._validated = {}
 
     def training_step(self, batch: Minibatch) -> Tensor:
         (ids, lengths, *ratios), targets = batch
@@ -101,37 +119,56 @@ class SentimentModule(LightningModule):
             ids = ids.masked_fill(dropped & (ids != PADDING), UNKNOWN)
             ratios = [part * ~dropped[..., None] for part in ratios]
         logits = self.network(ids, lengths, *ratios)
-        losses = self.task.losses(logits, targets, self.class_weights)
+        losses = self.criterion(logits, targets, self.class_weights)
         self.losses["train"].append((losses.detach().sum(), len(targets)))
         return losses.mean()
 
+    def on_train_epoch_end(self) -> None:
+        if not self._validated and self.losses["train"]:
+            self.log("train_loss", self._mean_loss("train"))  # and notices a NaN
+        if self._validated and self._plateau:
+            watched = "loss" if self._plateau.mode == "min" else self.task.metric
+            self._plateau.step(self._validated[f"val_{watched}"])
+
     def on_validation_epoch_start(self) -> None:
-        self.val_logits.reset()
-        self.val_targets.reset()
+        self.logits.reset()
+        self.targets.reset()
         self.losses["val"].clear()
 
     def validation_step(self, batch: Minibatch) -> None:
         inputs, targets = batch
         logits = self.network(*inputs)
         self.losses["val"].append((self.task.losses(logits, targets).sum(), len(targets)))
-        self.val_logits.update(logits.float())
-        self.val_targets.update(targets if targets.ndim == 1 else targets.argmax(dim=1))
+        self.logits.update(logits.float())
+        self.targets.update(targets if targets.ndim == 1 else targets.argmax(dim=1))
 
     def on_validation_epoch_end(self) -> None:
         if self.trainer.sanity_checking:
             return
-        scores = {f"{split}_loss": self._mean_loss(split) for split in self.losses}
-        logits = self.val_logits.compute().numpy(force=True)
-        targets = self.val_targets.compute().long().numpy(force=True)
+        if self.trainer.state.fn == "fit":
+            self.log("train_loss", self._mean_loss("train"))
         order = getattr(vars(self.trainer)["datamodule"], "val_order", ())
+        self._validated = self._scores("val", order)
+        self.log_dict(self._validated)
+
+    on_test_epoch_start, test_step = on_validation_epoch_start, validation_step
+
+    def on_test_epoch_end(self) -> None:
+        self.log_dict(self._scores("test"))
+
+    def predict_step(self, batch: Minibatch) -> Tensor:
+        """`(texts, classes)`: probabilities, without the calibration that a run would add."""
+        logits = self.network(*batch[0]).float().numpy(force=True)
+        return torch.from_numpy(self.task.probabilities(logits))
+
+    def _scores(self, split: str, order: Any = ()) -> dict[str, float]:
+        loss = self._mean_loss("val")
+        logits = self.logits.compute().numpy(force=True)
+        targets = self.targets.compute().long().numpy(force=True)
         if len(order) == len(logits):  # as in the split, so that the folds are the record's
             logits, targets = logits[order], targets[order]
         metrics = self.task.rank(Outputs(logits, np.ones(len(logits), bool)), targets)
-        self.log_dict(scores | {f"val_{name}": value for name, value in metrics.items()})
-
-    def on_train_epoch_end(self) -> None:
-        if self.losses["train"]:
-            self._mean_loss("train")  # notices a NaN even where there is no validation
+        return {f"{split}_loss": loss} | {f"{split}_{name}": v for name, v in metrics.items()}
 
     def _mean_loss(self, split: str) -> float:
         sums, rows = zip(*self.losses[split], strict=True)

@@ -1,40 +1,38 @@
-"""Running Lightning's Trainer: quietly, from the last checkpoint, and leaving no trace."""
+"""Running Lightning's Trainer for one fit, from the last checkpoint."""
 
-import logging
-import re
-import signal
-import threading
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+import math
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import ModelCheckpoint
-from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.callbacks import Checkpoint, ProgressBar
 from torch.multiprocessing import ProcessRaisedException
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.history import HISTORY_FILE, read_history
 from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Pruned
 from sentiment_lab.training.lightning.callbacks import (
-    AtomicCheckpoints,
     Bar,
     Epochs,
-    StopAfter,
+    NoValidation,
+    ResumeCheckpoint,
     StopEarly,
     best_epoch,
 )
 from sentiment_lab.training.lightning.datamodule import SentimentData
+from sentiment_lab.training.lightning.logs import LatestValues
 from sentiment_lab.training.lightning.module import SentimentModule
+from sentiment_lab.training.lightning.quiet import tamed
+from sentiment_lab.training.lightning.settings import TrainerSettings
+from sentiment_lab.training.loggers import LightningLog
 
-_LIBRARIES = ("pytorch_lightning", "lightning_fabric")
+_USUAL_LOG_STEPS = 50  # Lightning's
 
 
 def run_trainer(
-    trainer: partial[Trainer],
+    settings: TrainerSettings,
     module: SentimentModule,
     data: SentimentData,
     patience: int | None,
@@ -43,40 +41,53 @@ def run_trainer(
     """Leaves the best epoch's weights in the module; without validation rows, the last one's."""
     with ExitStack() as stack:
         # Spawned processes report through files, so there is a folder in any case.
-        folder = context.folder or Path(stack.enter_context(TemporaryDirectory()))
+        latest = LatestValues(context.folder or Path(stack.enter_context(TemporaryDirectory())))
+        if context.folder is None:
+            settings = _keeping_nothing(settings)
         if len(data.val.tokens):
-            _fit_and_choose(trainer, module, data, patience, context, folder)
+            _fit_and_choose(settings, module, data, patience, context, latest)
         else:
-            callbacks: list[Callback] = [Bar()]
-            callbacks += [StopAfter(context.last_epoch)] if context.last_epoch else []
-            unvalidated = partial(trainer, limit_val_batches=0, enable_checkpointing=False)
-            with context.stage("fit"):
-                _fit(unvalidated, module, data, callbacks, folder)
+            _fit_to_the_end(settings, module, data, context, latest)
+
+
+def _keeping_nothing(settings: TrainerSettings) -> TrainerSettings:
+    """For a fold, a refit or a fit in memory: what writes files belongs to the run's own fit."""
+    kept = [each for each in settings.callbacks if not isinstance(each, Checkpoint | ProgressBar)]
+    off = dict.fromkeys(("enable_checkpointing", "enable_model_summary", "logger"), False)
+    return replace(settings, callbacks=kept) | off | {"profiler": None, "default_root_dir": None}
+
+
+def _fit_to_the_end(
+    settings: TrainerSettings,
+    module: SentimentModule,
+    data: SentimentData,
+    context: Context,
+    latest: LatestValues,
+) -> None:
+    kept = [c for c in settings.callbacks if not str(getattr(c, "monitor", "")).startswith("val")]
+    saves = any(isinstance(each, Checkpoint) for each in kept)
+    off = {"limit_val_batches": 0, "enable_checkpointing": saves}
+    ours: list[Callback] = [NoValidation(context.last_epoch)]
+    with context.stage("fit"):
+        trainer = _fit(replace(settings, callbacks=kept) | off, module, data, ours, context, latest)
+    context.logged = {name: v for name, v in latest.numbers(trainer).items() if not math.isnan(v)}
 
 
 def _fit_and_choose(
-    trainer: partial[Trainer],
+    settings: TrainerSettings,
     module: SentimentModule,
     data: SentimentData,
     patience: int | None,
     context: Context,
-    folder: Path,
+    latest: LatestValues,
 ) -> None:
-    checkpoint, options, metric = folder / CHECKPOINT_FILE, trainer.keywords, module.task.metric
-    callbacks: list[Callback] = [Epochs(context, metric, folder)]
-    if options.get("enable_progress_bar", True):
-        callbacks.append(Bar())
-    if patience:
-        callbacks.append(StopEarly(f"val_{metric}", mode="max", patience=patience))
-    if context.folder is None:
-        trainer = partial(trainer, enable_checkpointing=False)
-    elif options.get("enable_checkpointing", True):
-        callbacks.append(
-            ModelCheckpoint(
-                folder, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True
-            )
-        )
-    _fit(trainer, module, data, callbacks, folder, checkpoint if checkpoint.exists() else None)
+    folder, metric = latest.folder, module.task.metric
+    tolerance = module.task.tolerance(data.val.targets)
+    checkpoint, recorder = folder / CHECKPOINT_FILE, Epochs(context, metric, tolerance, latest)
+    ours: list[Callback] = [recorder, StopEarly(recorder, patience)] if patience else [recorder]
+    if settings.options.get("enable_checkpointing") is not False:
+        ours.append(ResumeCheckpoint(checkpoint))
+    _fit(settings, module, data, ours, context, latest, checkpoint if checkpoint.exists() else None)
     if not (folder / HISTORY_FILE).exists():
         raise UserError(
             "Training ended before any validation, so no epoch can be chosen. "
@@ -84,72 +95,52 @@ def _fit_and_choose(
         )
     epochs = read_history(folder)
     context.notes["epochs"] = int(epochs[-1]["epoch"])
-    context.notes["best_epoch"] = int(best_epoch(epochs, metric)["epoch"])
+    context.notes["best_epoch"] = int(best_epoch(epochs, metric, tolerance)["epoch"])
     # From the history, so that a resumed run counts its earlier epochs too.
     context.seconds["fit"] = sum(epoch["seconds"] for epoch in epochs)
 
 
 def _fit(
-    trainer: partial[Trainer],
+    settings: TrainerSettings,
     module: SentimentModule,
     data: SentimentData,
-    callbacks: list[Callback],
-    folder: Path,
+    ours: list[Callback],
+    context: Context,
+    latest: LatestValues,
     checkpoint: Path | None = None,
-) -> None:
-    with _tamed():
-        built = build_trainer(trainer, callbacks, default_root_dir=folder)
+) -> Trainer:
+    options = settings.options
+    if options.get("enable_progress_bar") is not False and not settings.has_own_bar:
+        ours = [Bar(), *ours]
+    usual = {  # with few rows, Lightning's interval would pass over whole epochs
+        "log_every_n_steps": min(
+            math.ceil(len(data.train.tokens) / data.batch_size), _USUAL_LOG_STEPS
+        ),
+        "default_root_dir": latest.folder,
+        "logger": False,
+    }
+    with tamed():
+        trainer = (settings | {k: v for k, v in usual.items() if options.get(k) is None}).build(
+            ours
+        )
+        stock = [log.logger for log in context.loggers if isinstance(log, LightningLog)]
+        trainer.loggers = [*trainer.loggers, *stock, latest]
+        if options.get("profiler"):
+            profiler = vars(trainer)["profiler"]
+            profiler.dirpath = profiler.dirpath or latest.folder
+            profiler.filename = profiler.filename or "profile"
         try:
-            built.fit(module, data, ckpt_path=checkpoint)
+            trainer.fit(module, data, ckpt_path=checkpoint)
         except ProcessRaisedException as error:
             raise _as_raised(error) from error
-
-
-def build_trainer(
-    trainer: partial[Trainer], callbacks: Sequence[Callback] = (), **ours: object
-) -> Trainer:
-    """A quiet Trainer on one machine, with our callbacks before the user's."""
-    options = trainer.keywords
-    strategy = str(options.get("strategy", "auto"))
-    if options.get("num_nodes", 1) != 1 or not (strategy == "auto" or strategy.startswith("ddp")):
-        raise UserError(
-            "A run trains on one machine, with trainer.strategy=auto or ddp. "
-            "To use more machines, spread a sweep's runs over them with hydra/launcher."
-        )
-
-    def build(strategy: str) -> Trainer:
-        plugins = [AtomicCheckpoints(), _OneMachine(), *(options.get("plugins") or [])]
-        return trainer(
-            strategy=strategy,
-            callbacks=[*callbacks, *(options.get("callbacks") or [])],  # a copy, which it adds to
-            plugins=plugins,
-            enable_progress_bar=False,
-            use_distributed_sampler=False,
-            **{"logger": options.get("logger") or False} | ours,
-        )
-
-    try:
-        with _tamed():
-            if strategy == "auto" and (built := build(strategy)).num_devices == 1:
-                return built
-            # Plain "ddp" would start this whole command again in each process.
-            return build(re.sub("^(auto|ddp)(?=$|_find)", "ddp_spawn", strategy))
-    except Exception as error:  # Lightning refuses settings with many kinds of error
-        raise UserError(f"Lightning refuses the trainer.* settings: {error}") from error
-
-
-class _OneMachine(LightningEnvironment):
-    """Stated, since under Slurm Lightning would expect srun to have started each process."""
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state)
-        _hush()  # on arriving in a spawned process, before Lightning says anything there
-
-
-def _hush() -> None:
-    for name in _LIBRARIES:
-        logging.getLogger(name).setLevel(logging.ERROR)
-    warnings.filterwarnings("ignore", module="|".join(_LIBRARIES))
+        except SystemExit:  # or the process could not end before those that it spawned
+            for process in getattr(trainer.strategy.launcher, "procs", ()):
+                process.kill()
+            raise
+    if options.get("profiler"):
+        for report in sorted(Path(profiler.dirpath).glob(f"fit-{profiler.filename}*.txt")):
+            context.say(f"The profiler's report is in {report}")
+    return trainer
 
 
 def _as_raised(error: ProcessRaisedException) -> Exception:
@@ -157,21 +148,3 @@ def _as_raised(error: ProcessRaisedException) -> Exception:
     kind, _, message = str(error).strip().rpartition("\n")[2].partition(": ")
     known = {each.__name__: each for each in (UserError, Pruned, OSError)}
     return known.get(kind.rpartition(".")[2], RuntimeError)(message or kind)
-
-
-@contextmanager
-def _tamed() -> Iterator[None]:
-    """Without Lightning's banners and tips, and with Ctrl-C as a KeyboardInterrupt."""
-    loggers = {log: log.level for log in map(logging.getLogger, _LIBRARIES)}
-    on_interrupt = signal.getsignal(signal.SIGINT)
-    try:
-        with warnings.catch_warnings():
-            _hush()
-            yield
-    except SystemExit as stop:  # what Lightning makes of SIGINT and SIGTERM
-        raise KeyboardInterrupt from stop
-    finally:
-        for log, level in loggers.items():
-            log.setLevel(level)
-        if threading.current_thread() is threading.main_thread() and on_interrupt is not None:
-            signal.signal(signal.SIGINT, on_interrupt)

@@ -15,6 +15,8 @@ class Fault(Callback):
         folder = Path(trainer.default_root_dir)
         if when != f"{folder.name} {trainer.current_epoch + 1}":
             return
+        if what == "SIGUSR2" and len((folder / "processes.txt").read_text().split()) > 1:
+            return  # submitit has requeued the job, with the same environment
         os.kill(os.getpid(), getattr(signal, what))
 
     def on_train_start(self, trainer, module):
