@@ -58,6 +58,7 @@ class Recipe(Strategy):
         return replace(job, name=self._folder_name(name), title=line)
 
     def rounds(self, progress: Progress) -> Iterator[Sequence[int]]:
+        """One job at a time, each with the time that the budget leaves it."""
         earlier, jobs, folder = self.seconds, progress.jobs, progress.folder
 
         def time_left() -> float:
@@ -83,18 +84,22 @@ class Recipe(Strategy):
                 yield [position]
 
     def most_at_once(self, jobs: Sequence[Job]) -> int:
+        """Each step waits for the one before it."""
         return 1
 
     def folder_name(self, models: str) -> str:
+        """The recipe's own name."""
         return slug([self.name])
 
     def opening(self, jobs: Sequence[Job], place: str) -> list[str]:
+        """The budget and the steps."""
         within = f", within {self.budget_minutes:g} minutes" if self.budget_minutes else ""
         steps = (f"  {self._folder_name(name)}: {line}" for name, line in self.steps.items())
         return [f"experiment={self.name} in {place}{within}", *steps]
 
     def label(self, jobs: Sequence[Job], position: int) -> str:
-        return jobs[position].name  # some steps are passed over, and trials are added
+        """The name of the job's folder, since steps are passed over and trials added."""
+        return jobs[position].name
 
     def _folder_name(self, step: str) -> str:
         return f"{list(self.steps).index(step) + 1}_{slug([step])}"

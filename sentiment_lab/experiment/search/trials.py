@@ -69,6 +69,7 @@ class Search(Strategy):
         return _trial(planner, space, point, 1)
 
     def rounds(self, progress: Progress) -> Iterator[Sequence[int]]:
+        """As many trials as run at a time, drawn from the results of all before them."""
         from sentiment_lab.experiment.search.study import Study
 
         jobs, folder, width = progress.jobs, progress.folder, self.parallel or progress.width
@@ -102,19 +103,24 @@ class Search(Strategy):
             yield range(ended, len(jobs))
 
     def most_at_once(self, jobs: Sequence[Job]) -> int | None:
+        """A round, or else all the trials."""
         return self.parallel or self.trials
 
     def folder_name(self, models: str) -> str:
+        """The models, marked as searched."""
         return f"{models}_search"
 
     def opening(self, jobs: Sequence[Job], place: str) -> list[str]:
+        """The settings that are searched, with their ranges."""
         latest = {key_of(word): word for word in self.words}
         return [f"A search in {place}, over", *(f"  {latest[key]}" for key in jobs[0].point)]
 
     def label(self, jobs: Sequence[Job], position: int) -> str:
+        """The trial's number, out of the most that there can be."""
         return f"{position + 1}/{self.trials}" if self.trials else str(position + 1)
 
     def next_step(self, chosen: Record, place: str) -> list[str]:
+        """The command that trains the winner alone."""
         return ["To repeat it:", f"  {chosen.command}"]
 
     def _has_room(self, planned: int, ended: int, width: int) -> bool:
