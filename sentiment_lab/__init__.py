@@ -3,26 +3,32 @@
 Each function imports what it needs when called, so importing the package costs nothing.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sentiment_lab.estimator import SentimentClassifier
     from sentiment_lab.inference.model import Model
 
-__all__ = ["compare", "load", "train"]
+__all__ = ["SentimentClassifier", "compare", "load", "train"]
 
 Folder = str | PathLike[str]
 
 
 def train(
-    overrides: str | Iterable[str] = (), *, sweep: bool = False, config_dir: Folder | None = None
+    overrides: str | Iterable[str] = (),
+    *,
+    data: "pd.DataFrame | Mapping[str, pd.DataFrame] | None" = None,
+    sweep: bool = False,
+    config_dir: Folder | None = None,
 ) -> Path:
     """Train as the command line does, and return the run's or the sweep's folder.
 
+    `data` takes the place of `dataset.path`: a DataFrame, or a dict of them by split.
     For a recipe such as `experiment=auto`, it is the folder of the run that was chosen.
     """
     from sentiment_lab.config.overrides import split_words
@@ -32,6 +38,10 @@ def train(
     from sentiment_lab.experiment.winner import winner
 
     words = split_words(overrides) if isinstance(overrides, str) else list(overrides)
+    if data is not None:
+        from sentiment_lab.experiment.frames import with_data
+
+        words = with_data(words, data)
     sweep = sweep or "-m" in words
     plan = make_plan(
         [w for w in words if w != "-m"], sweep, Path(config_dir) if config_dir else None
@@ -69,3 +79,11 @@ def compare(dirs: Folder | Iterable[Folder] = "outputs") -> "pd.DataFrame":
 
     folders = [dirs] if isinstance(dirs, str | PathLike) else dirs
     return to_frame(leaderboard([Path(folder).expanduser() for folder in folders]))
+
+
+def __getattr__(name: str) -> Any:
+    if name == "SentimentClassifier":  # it imports scikit-learn
+        from sentiment_lab.estimator import SentimentClassifier
+
+        return SentimentClassifier
+    raise AttributeError(f"module 'sentiment_lab' has no attribute '{name}'")

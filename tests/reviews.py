@@ -48,3 +48,18 @@ def options(group):
 def nonce(number):
     """A made-up word that no other number gives. Texts that differ only in digits are copies."""
     return "q" + "".join(chr(ord("a") + int(digit)) for digit in str(number))
+
+
+def noisy_reviews(counts, seed=0, clarity=0.5):
+    """Pairs of text and label, with `counts` rows of each class. Some cues mislead."""
+    chance, labels, reviews = random.Random(seed), list(CUES)[: len(counts)], []
+    for label, rows in zip(labels, counts, strict=True):
+        for _ in range(rows):
+            meant = [
+                label if chance.random() < clarity else chance.choice(labels) for _ in range(3)
+            ]
+            words = [chance.choice(CUES[each]) for each in meant] + chance.choices(FILLER, k=7)
+            chance.shuffle(words)
+            reviews.append((" ".join(words), label))
+    chance.shuffle(reviews)
+    return reviews

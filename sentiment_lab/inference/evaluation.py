@@ -1,14 +1,32 @@
 """Choosing the labelled rows on which a saved model can be scored fairly."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.data.duplicates import has_copy_among
+from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.rows import read_seen
 from sentiment_lab.terminal import say
+
+
+def labelled_rows(
+    texts: list[str], labels: list[str], classes: Sequence[str], schema: InputSchema
+) -> Split:
+    """The pairs that have both a text and a label, with the labels matched to a model's classes."""
+    if len(texts) != len(labels):
+        raise UserError(f"There are {len(texts):,} texts and {len(labels):,} labels. Pair them up.")
+    names = schema.match({label for label in labels if label.strip()}, classes)
+    kept = [row for row, label in enumerate(labels) if names.get(label) and texts[row].strip()]
+    if not kept:
+        raise UserError("No row has both a text and a label that the model knows.")
+    if len(kept) < len(texts):
+        say(f"Skipped {len(texts) - len(kept):,} rows without a text or a label.")
+    targets = np.array([classes.index(names[labels[row]]) for row in kept])
+    return Split([texts[row] for row in kept], targets, np.array(kept), "row {}".format)
 
 
 def unseen_rows(rows: Split, model_folder: Path | None, remedy: str) -> tuple[Split, int | None]:

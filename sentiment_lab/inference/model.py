@@ -90,6 +90,21 @@ class Model:
                 prediction["explanation"] = weigh(self.logits, text, spans, label)
         return predictions
 
+    def evaluate(
+        self, texts: Iterable[str | None], labels: Iterable[Any], all_rows: bool = False
+    ) -> dict[str, Any]:
+        """The scores on labelled texts, under the keys of a record's `metrics.test`.
+
+        Rows without a text or a label are left out, and unless `all_rows`, so are those that the
+        model trained on.
+        """
+        from sentiment_lab.inference.evaluation import labelled_rows, unseen_rows
+
+        rows = labelled_rows(as_strings(texts), as_strings(labels), self.labels, self.schema)
+        if not all_rows:
+            rows = unseen_rows(rows, self.folder, "all_rows=True")[0]
+        return self.task.score(self.answer(rows))
+
     def save(self, folder: Path) -> None:
         """Write it into a new or empty folder, which appears only when it is complete."""
         with atomic(folder) as draft:

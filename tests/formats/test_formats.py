@@ -13,7 +13,7 @@ from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.predictions import read_predictions
 
 HERE = Path(__file__).parent
-RUNS = record.find_runs(HERE)
+RUNS = record.find_runs(HERE / "1")
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: str(run.relative_to(HERE)))
@@ -31,7 +31,7 @@ def test_a_saved_run_opens_and_answers_as_it_did(run):
 
 
 def test_saved_runs_are_ranked():
-    assert len(sentiment_lab.compare(HERE)) == len(RUNS)
+    assert len(sentiment_lab.compare(HERE / "1")) == len(RUNS)
 
 
 def test_there_is_a_saved_run_of_every_kind():

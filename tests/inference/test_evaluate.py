@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from reviews import make_reviews, write_csv
@@ -77,3 +78,24 @@ def test_messages_name_options_and_not_settings(evaluate):
 def test_the_table(cli, trained, reviews_csv):
     shown = cli("evaluate", trained("model=nbsvm"), "--input", reviews_csv).out
     assert shown.splitlines()[2].split()[:2] == ["reviews.csv", "100.00%"]
+
+
+@pytest.mark.parametrize("model", ["nbsvm", "ensemble"])
+def test_rows_that_the_model_trained_on_are_left_out(cli, trained, reviews_csv, tmp_path, model):
+    run = trained(f"model={model}")
+    retweets = [(f"RT @someone: {text.upper()} http://t.co/x", y) for text, y in make_reviews(400)]
+    for path in (reviews_csv, write_csv(tmp_path / "retweets.csv", retweets)):
+        words = ["evaluate", run, "--input", path, "--format", "json"]
+        fair, every = cli(*words), json.loads(cli(*words, "--all-rows").out)
+        found = json.loads(fair.out)
+        assert (found["rows"], found["rows_seen"], every["rows"]) == (80, 320, 400)
+        assert "Left out 320 of 400" in fair.err
+    texts, labels = zip(*retweets, strict=True)
+    assert sentiment_lab.load(run).evaluate(texts, labels)["confusion"] == found["confusion"]
+
+
+def test_a_model_moved_alone_cannot_check(cli, trained, reviews_csv, tmp_path):
+    shutil.copytree(trained("model=nbsvm") / "model", tmp_path / "alone")
+    answer = cli("evaluate", "alone", "--input", reviews_csv, "--format", "json")
+    assert json.loads(answer.out)["rows_seen"] is None
+    assert "Cannot check" in answer.err
