@@ -62,8 +62,9 @@ def test_the_examples_in_the_docs_run(reviews_csv, cli, tmp_path):
 
     shutil.copy(reviews_csv, tmp_path)
     names = {}
-    exec(examples("predicting.md"), names)
-    assert (names["reviews"]["predicted"] == names["reviews"]["label"]).all()
+    exec(examples("python.md"), names)
+    assert (names["new"]["predicted"] == names["new"]["label"]).all()
+    assert "positive" in cli("predict", "my_model", "great lovely").out
     assert cli("export", "outputs", "--output", "shipped").status == 0
     command = [sys.executable, "-c", examples("shipping.md")]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "positive\n"
