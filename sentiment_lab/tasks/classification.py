@@ -19,7 +19,7 @@ ClassWeights = Literal["balanced", "none"] | None
 _LOPSIDED = 3  # times the rows of another class
 _FOLDS = 5
 # In rows. Logits that come from other models than the one calibrated deserve more of it.
-_DOUBT, _DOUBT_OF_PROXIES = 3, 25
+_DOUBT, _DOUBT_OF_PROXIES = 3, 40
 
 
 def is_lopsided(counts: NDArray[Any]) -> bool:
@@ -98,7 +98,10 @@ class Classification:
         """
         wanted = self.distributions(targets[outputs.known])
         doubt = _DOUBT_OF_PROXIES if proxies else _DOUBT
-        return calibrate(outputs.logits[outputs.known], wanted, np.array(self.shares), doubt)
+        shares = np.array(self.shares)
+        if proxies:  # few rows tell little of the shares either: Laplace's rule of succession
+            shares = (shares * len(targets) + 1) / (len(targets) + len(shares))
+        return calibrate(outputs.logits[outputs.known], wanted, shares, doubt)
 
     def cross_fit(self, outputs: Outputs, targets: Targets, proxies: bool = False) -> Floats:
         """Each row's calibrated logits, under a calibration that was fitted without that row."""
