@@ -82,6 +82,7 @@ class Corpus:
     val_seen: NDArray[np.int64] = field(default_factory=_no_rows)  # they also occur in train
     beyond_limit: int = 0  # how many training rows dataset.limit left out
     # If it is cross-validated, the fold of each row of `train`; `val` and `test` are then empty.
+    # A row of fold -1 only ever trains.
     folds: NDArray[np.int64] | None = None
     metric: Literal["accuracy"] | None = None  # that of its published scores, if it has any
 
@@ -104,8 +105,10 @@ class Corpus:
         return rows.take(np.argsort(rows.ids))
 
     def scored(self, split: str) -> Split:
-        """The rows behind "train", "val" or "test". In folds, every row serves as all three."""
-        return getattr(self, split) if self.folds is None else self.train
+        """The rows behind "train", "val" or "test". In folds, a row serves as all three."""
+        if self.folds is None or split == "train":
+            return getattr(self, split)
+        return self.train.take(np.flatnonzero(self.folds >= 0))
 
     @cached_property
     def test_seen(self) -> NDArray[np.bool_]:

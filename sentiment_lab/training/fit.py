@@ -70,7 +70,7 @@ class _CrossValidation:
 
     A model is calibrated on the answers of models that each lack one more fold than it does. So
     the models without one fold calibrate the one that ships, and are in turn calibrated by those
-    without two, whose answers are the validation.
+    without two, whose answers are the validation. Rows of fold -1 only ever train.
     """
 
     def __init__(
@@ -79,7 +79,7 @@ class _CrossValidation:
         assert corpus.folds is not None
         self.learner, self.corpus, self.task, self.context = learner, corpus, task, context
         self.rows, self.folds = corpus.train, corpus.folds
-        self.numbers: list[int] = np.unique(self.folds).tolist()
+        self.numbers: list[int] = np.unique(self.folds[self.folds >= 0]).tolist()
         self.outputs: dict[frozenset[int], Outputs] = {}  # by the folds that the model lacks
 
     def model(self, depth: int = 1) -> Model:
@@ -92,16 +92,18 @@ class _CrossValidation:
         with in_memory():  # no fold's tokens or vectors will be asked for again
             for done, left_out in enumerate(progress(lacking, desc="Folds", unit="fit")):
                 self.outputs[frozenset(left_out)] = self._without(left_out, len(lacking) - done)
-        calibration = self.task.calibrate(self._held_out(), self.rows.targets, proxies=True)
+        scored = self.folds >= 0
+        outputs, targets = self._held_out().take(scored), self.rows.targets[scored]
+        calibration = self.task.calibrate(outputs, targets, proxies=True)
         return Model(classifier, self.task, calibration, self.corpus.schema)
 
     def scored(self) -> Fit:
         """The model, with each fold's validation and test answers."""
         model, val, test = self.model(depth=2), list[Predictions](), list[Predictions]()
         for fold in self.numbers:
-            own = self.folds == fold
-            inner, outer = self.rows.take(np.flatnonzero(~own)), self.rows.take(np.flatnonzero(own))
-            task, outputs = self._task(inner), self._held_out(fold).take(~own)
+            own, others = self.folds == fold, (self.folds != fold) & (self.folds >= 0)
+            inner, outer = (self.rows.take(np.flatnonzero(each)) for each in (others, own))
+            task, outputs = self._task(inner), self._held_out(fold).take(others)
             calibration = task.calibrate(outputs, inner.targets, proxies=True)
             inner_logits = task.cross_fit(outputs, inner.targets, proxies=True)
             outer_logits = task.calibrated(self._held_out().take(own), calibration)
