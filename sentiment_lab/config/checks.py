@@ -1,11 +1,12 @@
 """Checking values against the annotations of the classes that take them, all faults at once."""
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from pydantic_core import SchemaError
+from typing_extensions import Doc
 
 from sentiment_lab.config.declared import argument_type, parameters_of, settings_of, types_in
 from sentiment_lab.config.overrides import Override
@@ -47,8 +48,12 @@ def is_valid(value: Any, hint: Any) -> bool:
 def _setting(parent: Any, name: Any, hint: Any, key: str) -> Iterator[str]:
     value = parent[name]
     if target := target_of(value):
+        if _is_called_later(target, hint):
+            value["_partial_"] = True
         whole = not (value.get("_partial_") or value.get("_args_"))
-        yield from _arguments(target, value, f"{key}.", whole)
+        yield from (faults := list(_arguments(target, value, f"{key}.", whole)))
+        if faults and not whole:
+            yield from (each.documentation for each in types_in(hint) if isinstance(each, Doc))
     elif holds_objects(value):
         for inner, _ in children(value):
             yield from _setting(value, inner, _item_type(hint, value), f"{key}.{inner}")
@@ -73,6 +78,12 @@ def _arguments(owner: Any, node: Config, prefix: str, whole: bool) -> Iterator[s
     for each in parameters_of(owner) if whole else ():
         if each.default is each.empty and each.name in settings_of(owner) and each.name not in node:
             yield f"{prefix}{each.name} has no default. Give it a value."
+
+
+def _is_called_later(target: Any, hint: Any) -> bool:
+    """Whether the setting can take that class only as a partial, as it takes a scheduler."""
+    classes = {each for each in types_in(hint) if isinstance(each, type)}
+    return partial in classes and isinstance(target, type) and classes.isdisjoint(target.__mro__)
 
 
 def _item_type(hint: Any, container: Any) -> Any:

@@ -32,7 +32,7 @@ _REPLACEMENTS = {
     "job.env": "Set the variable in the shell.",
     "job.": "Name the folder with hydra.run.dir, and the run with tags and notes.",
     "output": "Each run's folder holds its config.yaml.",
-    "callbacks": "Lightning's callbacks go in trainer.callbacks.",
+    "callbacks": "Lightning's callbacks go in the group callbacks.",
     "job_logging": "Progress goes to standard error, and logger= chooses where scores go.",
     "hydra_logging": "Progress goes to standard error, and logger= chooses where scores go.",
     "verbose": "--cfg prints the settings, and --info the files that they come from.",

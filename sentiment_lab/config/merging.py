@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -34,6 +34,8 @@ from sentiment_lab.config.resolved import (
 from sentiment_lab.errors import UserError
 
 Groups = tuple[tuple[str, Any], ...]  # each with its option, a tuple of options, or None
+
+_OF_SEVERAL = ("logger", "callbacks")  # the groups that can hold several objects at once
 
 
 @dataclass
@@ -186,7 +188,25 @@ def files_for(loader: Loader, name: str, groups: Groups) -> tuple[list[File], di
     for group, option in groups:
         if option is None or isinstance(option, tuple):
             options[group] = option and list(option)
-    return files, options
+    return [_beside_others(file, files) for file in files], options
+
+
+def _beside_others(file: File, files: Sequence[File]) -> File:
+    """Where several loggers or callbacks are listed, each one's class goes under its own name."""
+    group = file.group
+    family = {each.name: each for each in files if each.group == group == each.package}
+    if group not in _OF_SEVERAL or file.name not in family:
+        return file
+    option = file  # or the one that takes this file as its base
+    while sum(each.parent == option.parent for each in family.values()) < 2:
+        if option.parent not in family:
+            return file
+        option = family[option.parent]
+    own = [each for each in family.values() if option.name in (each.name, each.parent)]
+    if not any("_target_" in _node(each, group) for each in own):
+        return file  # it names its objects itself
+    name = option.name.rpartition("/")[2]
+    return replace(file, package=f"{group}.{name}", content={group: {name: _node(file, group)}})
 
 
 def package_advice(key: str, where: str) -> str:

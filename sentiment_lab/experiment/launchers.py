@@ -10,7 +10,7 @@ from hydra.core.utils import JobReturn, env_override
 from omegaconf import DictConfig, open_dict
 
 from sentiment_lab.config.internals import Loader
-from sentiment_lab.config.overrides import escape, quote
+from sentiment_lab.config.overrides import escape, key_of, quote
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.importing import import_extra
@@ -25,6 +25,7 @@ _EXTRAS = {  # option: its plugin, and the extra that installs it
 }
 _THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _TRIALS_ON_A_CLUSTER = 4
+_REQUEUES = 20  # at its time limit a job is queued again, and goes on from its checkpoint
 
 
 class Launcher:
@@ -48,6 +49,8 @@ class Launcher:
             self._share_cores(-1, most)
         elif self.kind == "slurm":
             self.environment = dict.fromkeys(_THREADS, str(settings.cpus_per_task or 1))
+            if "hydra.launcher.max_num_timeout" not in map(key_of, plan.launcher):
+                settings.max_num_timeout = _REQUEUES
         elif self.kind == "ray":  # which caps each job's threads by itself
             self.environment = {"RAY_USAGE_STATS_ENABLED": "0"}
             with open_dict(settings.ray.init):  # the dashboard is a server that nobody asked for

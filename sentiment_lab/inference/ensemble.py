@@ -9,6 +9,7 @@ import numpy as np
 
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Outputs
+from sentiment_lab.models.devices import Movable
 
 
 @dataclass
@@ -22,6 +23,11 @@ class Ensemble:
     @property
     def parameters(self) -> int:
         return sum(member.classifier.parameters for member in self.members)
+
+    def move(self, wanted: str | None) -> bool:
+        """Each member goes where the request takes a model of its size."""
+        classifiers = (member.classifier for member in self.members)
+        return sum(each.move(wanted) for each in classifiers if isinstance(each, Movable)) > 0
 
     def outputs(self, texts: Sequence[str]) -> Outputs:
         logits = np.tile(np.array(self.bias), (len(texts), 1))

@@ -19,6 +19,7 @@ from sentiment_lab.inference.explanation import Influence, weigh, word_spans
 from sentiment_lab.inference.upgrade import upgrade_manifest
 from sentiment_lab.migrations import FORMAT, format_of
 from sentiment_lab.models.classifier import Classifier
+from sentiment_lab.models.devices import Movable, check_name
 from sentiment_lab.registry import find_kind, kind_of
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Calibration
@@ -28,6 +29,7 @@ MODEL_FOLDER = "model"
 MANIFEST_FILE = "manifest.json"
 
 _TEXTS_AT_ONCE = 50_000
+_PROBE = "a first text"
 
 
 class Prediction(TypedDict):
@@ -122,8 +124,28 @@ class Model:
             write_json(draft / MANIFEST_FILE, manifest)
 
     @classmethod
-    def load(cls, folder: Path, allow_code: Path | None = None) -> "Model":
-        """Read a model's folder. `allow_code` is the folder of the user's own classes."""
+    def load(
+        cls, folder: Path, allow_code: Path | None = None, device: str | None = "cpu"
+    ) -> "Model":
+        """Read a model's folder. `allow_code` is the folder of the user's own classes.
+
+        A network then scores on `device`; None takes the one that suits its size.
+        """
+        check_name(device or "auto")
+        model = cls._read(folder, allow_code)
+        if device != "cpu" and isinstance(model.classifier, Movable):
+            try:
+                if model.classifier.move(device):
+                    model.probabilities([_PROBE])
+            except RuntimeError as error:  # as for lack of memory there
+                raise UserError(
+                    f"The model is sound, but fails on the GPU: {error}\nChoose the CPU, with "
+                    "--device cpu, or in a run with trainer.accelerator=cpu."
+                ) from error
+        return model
+
+    @classmethod
+    def _read(cls, folder: Path, allow_code: Path | None) -> "Model":
         try:
             manifest = read_json(folder / MANIFEST_FILE)
             if format_of(manifest, folder / MANIFEST_FILE) < FORMAT:
@@ -140,7 +162,7 @@ class Model:
                 folder,
             )
             # Parts that do not fit together should fail here, and not on some later text.
-            probe = model.probabilities(["a first text"])
+            probe = model.probabilities([_PROBE])
             if not (np.isfinite(probe).all() and model.calibration.temperature > 0):
                 raise ValueError("its answers are not probabilities")
             model.task.decide(probe)

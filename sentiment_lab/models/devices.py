@@ -12,8 +12,8 @@ _NAME = re.compile(r"auto|cpu|mps|(gpu|cuda)(:\d+)?")
 class Movable(Protocol):
     """A classifier that can score on another device than the CPU."""
 
-    def move(self, wanted: str | None) -> None:
-        """Score from now on where `choose_device` says for that request."""
+    def move(self, wanted: str | None) -> bool:
+        """Score from now on where `choose_device` says for that request. True if on a GPU."""
 
 
 def choose_device(wanted: str | None, large: bool) -> str:

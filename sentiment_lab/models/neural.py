@@ -51,9 +51,10 @@ class NeuralClassifier(TokenClassifier):
     blueprint: Blueprint
     runner: Runner
 
-    def move(self, wanted: str | None) -> None:
-        """Score on that device from now on."""
-        self.runner.network.to(choose_device(wanted, large=False))
+    def move(self, wanted: str | None) -> bool:
+        """As `Movable` has it."""
+        self.runner.network.to(device := choose_device(wanted, large=False))
+        return device != "cpu"
 
     def token_logits(self, tokens: Tokens) -> Logits:
         return self.runner.outputs(tokens, self.blueprint.classes)

@@ -103,9 +103,10 @@ class TransformerClassifier:
     def parameters(self) -> int:
         return sum(parameter.numel() for parameter in self.network.parameters())
 
-    def move(self, wanted: str | None) -> None:
-        """Score on that device from now on."""
-        self.network.to(choose_device(wanted, large=True))
+    def move(self, wanted: str | None) -> bool:
+        """As `Movable` has it."""
+        self.network.to(device := choose_device(wanted, large=True))
+        return device != "cpu"
 
     def encode(self, texts: Sequence[str]) -> Tokens:
         """The encoder's own token ids, with its marks for start and end."""

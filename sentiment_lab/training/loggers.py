@@ -71,26 +71,21 @@ def members(group: Any) -> list[Any]:
 
 
 def open_logs(group: Any, folder: Path, record: Record) -> list[Log]:
-    """Begin or continue a run's log with each logger of the built `logger` setting."""
+    """Begin or continue a run's log with each logger of the built `logger` setting.
+
+    One that is still a partial gets the run's folder as its `save_dir`.
+    """
     logs = []
-    for each in loggers_in(group, folder):
+    for given in members(group):
+        each = given(save_dir=folder) if isinstance(given, partial) else given
         if isinstance(each, Logger):
             logs.append(each.open(folder, record))
-        else:
+        elif hasattr(each, "log_metrics"):
             each.log_hyperparams(_hyperparameters(record))
             logs.append(LightningLog(each))
-    return logs
-
-
-def loggers_in(group: Any, folder: Path) -> list[Any]:
-    """Those of the built `logger` setting. One that still lacks its `save_dir` gets the folder."""
-    found = [
-        each(save_dir=folder) if isinstance(each, partial) else each for each in members(group)
-    ]
-    for each in found:
-        if not (isinstance(each, Logger) or hasattr(each, "log_metrics")):
+        else:
             raise UserError(f"logger holds {each!r}. Name a Lightning logger with _target_.")
-    return found
+    return logs
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def test_mlflow_leaves_the_process_as_it_was(cli, data, monkeypatch):
 
 
 def test_a_search_over_a_baseline_imports_no_torch(process, data):
-    words = ["-m", data, "search=naive_bayes", "search.trials=2", "logger=mlflow"]
+    words = ["-m", data, "search=naive_bayes", "search.trials=2", "logger=[tensorboard,mlflow]"]
     done = process(*words, PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "numpy" in imported

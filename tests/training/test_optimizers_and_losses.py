@@ -13,9 +13,7 @@ from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.training.lightning.losses import Criterion, TaskLoss
 from sentiment_lab.training.lightning.optimizers import SGD, Adam, AdamW
 
-SCHEDULERS = (
-    "optimizer.schedule._partial_=true optimizer.schedule._target_=torch.optim.lr_scheduler"
-)
+SCHEDULERS = "optimizer.schedule._target_=torch.optim.lr_scheduler"
 
 
 @pytest.mark.parametrize("decay", [0.0, 0.3])
@@ -85,6 +83,7 @@ def test_a_bare_torch_optimizer_keeps_its_own_rate(cli, reviews_csv, tmp_path):
         ("optimizer.interval=epoch", "for a torch scheduler"),
         (f"{SCHEDULERS}.StepLR", "step_size"),
         ("optimizer=torch optimizer.algorithm.lr=0.1", "Write optimizer.lr"),
+        ("optimizer._target_=torch.optim.RMSprop", "write optimizer=torch"),
         ("optimizer.schedule=cosin", "Did you mean 'cosine'"),
         ("loss.label_smoothing=1", "less than 1"),
     ],

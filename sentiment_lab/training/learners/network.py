@@ -4,11 +4,12 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import torch
 from pytorch_lightning import Callback
+from typing_extensions import Doc
 
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.models.devices import choose_device
@@ -27,6 +28,7 @@ from sentiment_lab.training.lightning.settings import TrainerSettings, device_re
 from sentiment_lab.training.lightning.trainer import run_trainer
 
 _TEXTS_TIMED = 48
+_UNDER_A_SCHEDULE = Doc("Or write optimizer=torch, and its class as optimizer.algorithm._target_.")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Patience:
 class NetworkLearner:
     """The base of every learner that trains with Lightning."""
 
-    optimizer: Optimizer | partial[Any]
+    optimizer: Annotated[Optimizer | partial[Any], _UNDER_A_SCHEDULE]
     trainer: partial[Any]
     early_stopping: Patience
     batch_size: Count
