@@ -1,6 +1,7 @@
 """Writing files and folders so that a reader sees all of one or none of it."""
 
 import json
+import re
 import shutil
 import signal
 import threading
@@ -11,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from sentiment_lab.errors import UserError
+
+_NUMBERS = re.compile(r"\[\n([\d\s,.e+-]+)\]")  # no string holds a line break as it is
 
 
 @contextmanager
@@ -69,7 +72,9 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     """Write indented JSON, whole or not at all. NaN is refused, since JSON has none."""
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+    text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+    # A list of numbers stays on one line, or a confusion matrix of many classes fills megabytes.
+    write_text(path, _NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())}]", text) + "\n")
 
 
 def read_json(path: Path) -> Any:

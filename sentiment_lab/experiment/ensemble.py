@@ -70,7 +70,7 @@ def ensemble_job(runs: Sequence[Run], folder: Path, recipe: str | None = None) -
     choices = {"dataset": like["choices"]["dataset"], "model": ENSEMBLE}
     config: Config = {
         "choices": choices | ({"experiment": recipe} if recipe else {}),
-        "learner": {"_target_": f"{_LEARNERS}.EnsembleLearner", "uses": ["model"]},
+        "learner": {"_target_": f"{_LEARNERS}.EnsembleLearner"},
         "model": {
             "_target_": f"{_LEARNERS}.Candidates",
             "name": folder.name,

@@ -73,8 +73,9 @@ def test_three_classes(tmp_path, settings):
 
 def test_stacked_recurrent_layers_take_any_length(trained):
     model = sentiment_lab.load(trained("model=lstm", "model.num_layers=2", "trainer.max_epochs=1"))
-    texts = ["great", "the room was awful"]
-    assert answers(model, texts)[0] == pytest.approx(model.probabilities(texts), abs=1e-6)
+    texts = ["great", "the room was awful", "", "zzyzx"]
+    for _ in range(2):  # torch remembers something of the first export
+        assert answers(model, texts)[0] == pytest.approx(model.probabilities(texts), abs=1e-6)
 
 
 def test_an_export_that_differs_is_not_saved(model, tmp_path, monkeypatch):

@@ -158,11 +158,14 @@ def _kernel(classifier: KernelClassifier) -> tuple[Graph, str]:
 def _network(classifier: "NeuralClassifier") -> tuple[Graph, str]:
     import torch
 
+    from sentiment_lab.models.fast.dispatch import forget_recurrent_dispatch
+
     import_extra("onnxscript", "onnx")
     ratios, per_token = classifier.runner.ratios, {0: "batch", 1: "length"}
     inputs = {"ids": torch.full((3, 29), UNKNOWN), "lengths": torch.tensor([29, 7, 1])}
     if ratios:
         inputs["ratios"] = torch.zeros(3, 29, ratios.width)
+    forget_recurrent_dispatch()
     quiet, level = logging.getLogger("torch.onnx"), logging.getLogger("torch.onnx").level
     quiet.setLevel(logging.ERROR)  # the exporter talks about its own insides
     try:
