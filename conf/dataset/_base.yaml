@@ -13,7 +13,7 @@ delimiter: null
 header: null
 sheet: null
 text_column: null  # a name, a number from 1, a dotted path, or a list to join: [title,body]
-label_column: null  # likewise; a list names columns of 0 and 1: [joy,anger]
+label_column: null  # likewise; a list names columns of 0 and 1: [joy,anger]; none: no labels
 group_column: null  # rows with one value here stay on one side of every drawn split
 split_column: null  # holds train, val or test; none ignores a column called split
 where: null  # keeps the matching rows, such as {answer:accept}
@@ -21,6 +21,7 @@ label_separator: null  # cuts a cell into several labels; none keeps it whole
 multilabel: null  # false skips the rows with several labels
 label_map: null  # such as {1:negative,2:negative,3:null,4:positive,5:positive}
 positive_label: null
+classes: null  # in the order to show, or each with a description; the file may then lack labels
 
 # How to draw the splits that are not supplied.
 val_share: null  # null is a tenth

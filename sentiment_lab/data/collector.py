@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, compress, count
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sentiment_lab.data import limits, names
 from sentiment_lab.data.corpus import Split
-from sentiment_lab.data.labels import find_separator, label_key, order_classes, tidy
+from sentiment_lab.data.labels import find_separator, label_key, order_classes, positive_last, tidy
 from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.data.readers.cells import is_missing, labels_flagged, labels_in
 from sentiment_lab.data.readers.options import NONE, Options, listed
@@ -50,6 +50,7 @@ class LabelledRows:
     unlabelled: list[str] = field(default_factory=list)  # the texts of those with no label
     class_of: Mapping[str, str] = field(default_factory=dict)  # for each label as typed
     label_map: Mapping[str, str] = field(default_factory=dict)  # the setting that led to that
+    listed: Mapping[str, str | None] = field(default_factory=dict)  # dataset.classes, described
 
 
 class Collector:
@@ -106,8 +107,11 @@ class Collector:
         used = np.flatnonzero(np.bincount(codes)).tolist()
         return {label_key(label) for code in used for label in sets[code]}
 
-    def finish(self, naming: Naming, positive: str = "") -> LabelledRows:
-        """The rows that can be used, with their labels turned into classes by `naming`."""
+    def finish(self, naming: Naming, positive: str = "", given: Sequence[str] = ()) -> LabelledRows:
+        """The rows that can be used, with their labels turned into classes by `naming`.
+
+        If the classes are `given`, they keep their order, and no row need have a label.
+        """
         codes = np.concatenate(self._codes)
         usable = np.ones(len(codes), bool)
         skipped: dict[str, Ints] = {}
@@ -135,11 +139,12 @@ class Collector:
 
         ids = np.flatnonzero(usable)
         used = np.flatnonzero(np.bincount(codes[ids])).tolist()
-        if not (found := set[str]().union(*(sets[code] for code in used))):
+        found = set[str]().union(*(sets[code] for code in used))
+        if not found and not (given and NO_LABEL in skipped):
             raise self._nothing_left(skipped, origin)
-        if len(found) > min(limits.MAX_CLASSES, max(len(ids) / 2, 5)):
+        if not given and len(found) > min(limits.MAX_CLASSES, max(len(ids) / 2, 5)):
             raise self._not_classes(self._roles[0], len(found))
-        classes = order_classes(list(found), positive)
+        classes = positive_last(given, positive) if given else order_classes(found, positive)
         targets = _targets(sets, classes, multilabel)[codes[ids]]
         texts = list(compress(self.texts, usable.tolist())) if skipped else self.texts
         grouped = any(roles.group for roles in self._roles)
@@ -250,12 +255,19 @@ def _targets(sets: list[set[str]], classes: Sequence[str], multilabel: bool) -> 
 def check_classes(examples: LabelledRows, train: Ints, column: str | list[str]) -> None:
     """Refuse classes that cannot be both learned, from the `train` rows, and scored."""
     rows, classes, column = examples.rows, examples.classes, ", ".join(listed(column))
+    counts = np.bincount(rows.targets, minlength=len(classes))
+    if not counts.all():
+        absent = list(compress(classes, counts == 0))
+        raise UserError(
+            f"No row has the label {', '.join(map(repr, absent))} (column '{column}'), which "
+            "dataset.classes lists. Label two or more texts for each class."
+            + _advise_classes(examples, absent, " Or leave it out")
+        )
     if len(classes) < 2:
         raise UserError(
             f"Every row has the label '{classes[0]}' (column '{column}'), and a classifier needs "
             "two classes. Check dataset.label_column and dataset.label_map."
         )
-    counts = np.bincount(rows.targets)
     trained = np.bincount(rows.targets[train], minlength=len(classes))
     stray = np.flatnonzero((counts == 1) | (trained == 0))
     faults = [
@@ -272,4 +284,13 @@ def check_classes(examples: LabelledRows, train: Ints, column: str | list[str]) 
             "\n".join(faults)
             + "\nSuch a label cannot be both learned and scored. "
             + Options().advise("Correct it, or drop it", "label_map", dropped)
+            + _advise_classes(examples, unwanted, "\nIt must then leave the classes too")
         )
+
+
+def _advise_classes(examples: LabelledRows, unwanted: Collection[str], advice: str) -> str:
+    """How to list the classes without the `unwanted` ones, if enough are left."""
+    kept = {name: text for name, text in examples.listed.items() if name not in unwanted}
+    if len(kept) < 2:
+        return ""
+    return Options().advise(advice, "classes", kept if any(kept.values()) else list(kept))

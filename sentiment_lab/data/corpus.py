@@ -85,6 +85,7 @@ class Corpus:
     # A row of fold -1 only ever trains.
     folds: NDArray[np.int64] | None = None
     metric: Literal["accuracy"] | None = None  # that of its published scores, if it has any
+    descriptions: tuple[str | None, ...] = ()  # one for each label, if any was described
 
     def labelled(self) -> Split:
         """The rows of all three splits, in the order of the source."""

@@ -57,8 +57,10 @@ class Splitting:
             )
 
     def split(self, contents: Contents) -> Corpus:
-        """Train, validation and test; or, for few rows, folds."""
+        """Train, validation and test; or, for few rows, folds; or, for none, the texts alone."""
         examples = contents.labelled
+        if not len(examples.rows):
+            return _unsplit(contents)
         supplied = np.full_like(contents.supplied, TRAIN) if self.resplit else contents.supplied
         if self._cross_validates(supplied):
             check_classes(examples, np.arange(len(supplied)), contents.schema.label)
@@ -79,16 +81,13 @@ class Splitting:
             )
         held_out = rows.take(np.flatnonzero(side != TRAIN))
         chosen = train[self._sample(rows.targets[train], len(examples.classes))]
-        return Corpus(
-            name=contents.name,
-            labels=examples.classes,
+        return replace(
+            _unsplit(contents),
             train=rows.take(chosen),
             val=rows.take(val[~seen]),
             test=rows.take(test),
             unlabelled=partial(_without_copies, contents.unlabelled, held_out),
-            schema=contents.schema,
             drawn=drawn,
-            skipped=examples.skipped,
             val_seen=rows.ids[val[seen]],
             beyond_limit=len(train) - len(chosen),
         )
@@ -103,8 +102,10 @@ class Splitting:
         train, val = (np.flatnonzero(side == one) for one in (TRAIN, VAL))
         if not len(val) or len(np.unique(rows.targets[train])) < len(contents.labelled.classes):
             return self._in_folds(contents, at_least=2)
-        classes = contents.labelled.classes
-        return Corpus(contents.name, classes, rows.take(train), rows.take(val), rows.none())
+        unlabelled = partial(_without_copies, contents.unlabelled, held_out := rows.take(val))
+        return replace(
+            _unsplit(contents), train=rows.take(train), val=held_out, unlabelled=unlabelled
+        )
 
     def _cross_validates(self, supplied: Ints) -> bool:
         if self.cross_validate and (supplied != TRAIN).any():
@@ -119,16 +120,10 @@ class Splitting:
     def _in_folds(self, contents: Contents, at_least: int = 3) -> Corpus:
         """Every row trains, and is in one fold."""
         examples, rows = contents.labelled, contents.labelled.rows
-        return Corpus(
-            name=contents.name,
-            labels=examples.classes,
-            train=rows,
-            val=rows.none(),
-            test=rows.none(),
+        return replace(
+            _unsplit(contents),
             unlabelled=partial(_without_copies, contents.unlabelled, rows),
-            schema=contents.schema,
             drawn=("val", "test"),
-            skipped=examples.skipped,
             folds=draw_folds(examples, range(at_least, FOLDS + 1), self.split_seed),
         )
 
@@ -168,6 +163,23 @@ class Dataset(Splitting, Source):
         corpus = self.split(self.read())
         published = self.name != "file" and not self.label_map
         return replace(corpus, metric="accuracy") if published else corpus
+
+
+def _unsplit(contents: Contents) -> Corpus:
+    """The corpus in which every row trains, and none is held out."""
+    examples, rows = contents.labelled, contents.labelled.rows
+    described = tuple(map(examples.listed.get, examples.classes))
+    return Corpus(
+        name=contents.name,
+        labels=examples.classes,
+        train=rows,
+        val=rows.none(),
+        test=rows.none(),
+        unlabelled=contents.unlabelled,
+        schema=contents.schema,
+        skipped=examples.skipped,
+        descriptions=described if any(described) else (),
+    )
 
 
 def _without_copies(read: Callable[[], list[str]], held_out: Split) -> list[str]:

@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 
 from sentiment_lab.data.names import as_number, polarity
-from sentiment_lab.data.readers.options import Options
+from sentiment_lab.data.readers.options import NONE, Options
 from sentiment_lab.errors import UserError, suggest
 
 HIDDEN = "-1"  # the label of every row whose true one a benchmark keeps to itself
@@ -41,9 +42,15 @@ def by_key(label_map: Mapping[str, str]) -> dict[str, str]:
 
 
 def name_classes(
-    counts: Mapping[str, int], label_map: Mapping[str, str], known: Mapping[str, str]
+    counts: Mapping[str, int],
+    label_map: Mapping[str, str],
+    known: Mapping[str, str],
+    classes: Sequence[str] = (),
 ) -> dict[str, str]:
-    """Each label's class, under its most frequent spelling; empty if `label_map` drops it."""
+    """Each label's class; empty if `label_map` drops it.
+
+    A class is spelled as in `classes`, if any are listed, and else as most rows have it.
+    """
     mapping = by_key(label_map)
     _check_map(label_map, {label_key(label): rename(label, {}, known) for label in counts})
     targets = {label: rename(label, mapping, known) for label in counts}
@@ -52,7 +59,37 @@ def name_classes(
         if target:
             spellings[target] += counts[label]
     usual = {label_key(name): name for name, _ in reversed(spellings.most_common())}
+    if classes:
+        usual = {label_key(name): name for name in classes}
+        if stray := [one for one, to in targets.items() if to and label_key(to) not in usual]:
+            raise _not_listed(stray, classes, label_map, any_fits=len(stray) < len(targets))
     return {label: target and usual[label_key(target)] for label, target in targets.items()}
+
+
+def likely_map(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str | None]:
+    """For each label, the class that it seems to mean, if any."""
+    by_polarity = {polarity(name): name for name in classes if polarity(name) is not None}
+    by_spelling = {label_key(name): name for name in classes}
+
+    def misspelt(label: str) -> str | None:
+        close = get_close_matches(label_key(label), by_spelling, n=1, cutoff=0.85)
+        return by_spelling[close[0]] if close and polarity(label) is None else None
+
+    return {label: by_polarity.get(polarity(label)) or misspelt(label) for label in labels}
+
+
+def _not_listed(
+    labels: list[str], classes: Sequence[str], label_map: Mapping[str, str], any_fits: bool
+) -> UserError:
+    shown = order_classes({label_key(one): tidy(one) for one in labels}.values())[:20]
+    advice = "Add each to dataset.classes, or map it to a class, or to null to skip its rows"
+    remedy = Options().advise(advice, "label_map", {**label_map, **likely_map(shown, classes)})
+    if not any_fits:
+        remedy += Options().advise("\nIf these are not the labels at all", "label_column", NONE)
+    return UserError(
+        f"Some labels are not among dataset.classes ({', '.join(classes)}): {', '.join(shown)}. "
+        + remedy
+    )
 
 
 def _check_map(label_map: Mapping[str, str], names: dict[str, str]) -> None:
@@ -92,9 +129,15 @@ def find_separator(labels: Collection[str]) -> tuple[str, str] | None:
     return None
 
 
-def order_classes(classes: Sequence[str], positive: str) -> tuple[str, ...]:
+def order_classes(classes: Iterable[str], positive: str = "") -> tuple[str, ...]:
     """From negative to positive where the names tell, else by number or alphabet."""
     ordered = sorted(classes, key=lambda name: (polarity(name) or 0, _natural(name), name))
+    return positive_last(ordered, positive)
+
+
+def positive_last(classes: Sequence[str], positive: str) -> tuple[str, ...]:
+    """The classes in their order, but with the one named by `dataset.positive_label` second."""
+    ordered = list(classes)
     if positive:
         chosen = [name for name in ordered if label_key(name) == label_key(positive)]
         if not chosen:

@@ -1,6 +1,6 @@
 """Several tables as one set of labelled rows, each in the split that it came in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,16 +31,16 @@ class Table:
 
 
 def pool(
-    tables: Iterable[Table], options: Options, naming: Naming, positive: str = ""
+    tables: Iterable[Table], options: Options, naming: Naming, positive: str, classes: Sequence[str]
 ) -> tuple[LabelledRows, Ints, Roles]:
-    """All usable rows, the split that each was supplied in, and the first table's columns."""
+    """All usable rows, the split that each came in, and the first labelled table's columns."""
     collector = Collector(options)
     first: Roles | None = None
     sides: list[Ints] = []
     sources = {}
     for table in tables:
         roles = _choose(table, options, first)
-        first = first or roles
+        first = first if first and (first.label or not roles.label) else roles
         sources[SIDES[table.split]] = table.source
         if table.replaces:
             earlier = np.flatnonzero(np.concatenate(sides) == SIDES[table.split])
@@ -60,8 +60,9 @@ def pool(
         hidden = collector.labels_of(side == one) == {HIDDEN}
         if hidden and HIDDEN not in collector.labels_of(side == TRAIN):
             collector.skip(NO_LABEL, np.flatnonzero(side == one))
-    examples = collector.finish(naming, positive)
-    _check_splits(examples, side, sources, first)
+    examples = collector.finish(naming, positive, classes)
+    if len(examples.rows):
+        _check_splits(examples, side, sources, first)
     return examples, side[examples.rows.ids], first
 
 
@@ -74,7 +75,12 @@ def _choose(table: Table, options: Options, first: Roles | None) -> Roles:
         if table.split == "train":
             raise
         raise UserError(f"{error} {_WITHOUT_IT}") from None
-    if first and roles.label and (roles.text, roles.label) != (first.text, first.label):
+    if (
+        first
+        and first.label
+        and roles.label
+        and (roles.text, roles.label) != (first.text, first.label)
+    ):
         text, label = (", ".join(listed(names)) for names in (roles.text, roles.label))
         say(f"Columns of {table.source}: text = {text}, label = {label}")
     return roles

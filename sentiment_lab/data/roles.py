@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.data.labels import label_key
-from sentiment_lab.data.names import SPLIT_NAMES, column_key
+from sentiment_lab.data.names import SPLIT_NAMES, column_key, is_label_name
 from sentiment_lab.data.readers.batch import Batch
 from sentiment_lab.data.readers.cells import labels_in
 from sentiment_lab.data.readers.columns import Columns
@@ -45,12 +45,12 @@ def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
     where = choose_where(columns, required=not first)
     split = _split_column(columns, required=not first)
     taken = [*listed(group), *listed(split)]
-    unlabelled = first is not None and _lacks_label(columns, first)
+    unlabelled = label == NONE or (first is not None and _lacks_label(columns, first))
     label = columns.label(label) if label and not unlabelled else ""
     text = columns.text(text, taken=[*taken, *listed(label)])
     if not label and not unlabelled:
         fixed = [name for name in where if len(where[name]) == 1]  # one value is left in each
-        label = columns.label(taken=[*taken, *text, *fixed])
+        label = _find_label(columns, [*taken, *text, *fixed])
     if both := [name for name in listed(label) if name in text]:
         raise UserError(
             f"The column '{both[0]}' cannot be both text and label. "
@@ -95,12 +95,27 @@ def split_named(cell: str) -> str | None:
     return SPLIT_NAMES.get(column_key(cell) or "train")
 
 
+def _find_label(columns: Columns, taken: list[str]) -> str | list[str]:
+    """If the classes are known, only a column that holds them or is called the label will do."""
+    if not (known := columns.options.known_labels):
+        return columns.label(taken=taken)
+
+    def holds_classes(name: str) -> bool:
+        cells = columns.filled(name)
+        return sum(label_key(cell) in known for cell in cells) > len(cells) / 2
+
+    free = [name for name in columns.cells if name not in taken]
+    found = list(filter(holds_classes, free)) or list(filter(is_label_name, free))
+    if len(found) < 2:
+        return "".join(found)
+    return columns.label(taken=[name for name in columns.cells if name not in found])
+
+
 def _lacks_label(columns: Columns, first: Roles) -> bool:
     """Whether this is the first table without its labels, as a competition's test file is."""
     label = listed(first.label)
-    return not label[0].isdecimal() and set(columns.names) <= set(first.columns) - {
-        name.partition(".")[0] for name in label
-    }
+    others = set(first.columns) - {name.partition(".")[0] for name in label}
+    return bool(first.label) and not label[0].isdecimal() and set(columns.names) <= others
 
 
 def _split_column(columns: Columns, required: bool) -> str | None:

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sentiment_lab.data.labels import by_key, label_key, order_classes, rename, tidy
-from sentiment_lab.data.names import polarity
+from sentiment_lab.data.labels import by_key, label_key, likely_map, order_classes, rename, tidy
 from sentiment_lab.data.readers.options import Options
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.terminal import say
@@ -46,9 +45,8 @@ class InputSchema:
         mapping = by_key(label_map)
         keys = {label: label_key(rename(label, mapping, {})) for label in found}
         if unknown := {key: tidy(label) for label, key in keys.items() if key not in known}:
-            shown = order_classes(list(unknown.values()), "")[:20]
-            alike = {polarity(name): name for name in labels if polarity(name) is not None}
-            example = {**label_map, **{name: alike.get(polarity(name)) for name in shown}}
+            shown = order_classes(unknown.values())[:20]
+            example = {**label_map, **likely_map(shown, labels)}
             remedy = "Rename each to one of those, or leave its rows out."
             if options:
                 advice = "Map each to one of those, or to null to skip it"

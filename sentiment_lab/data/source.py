@@ -10,7 +10,7 @@ import numpy as np
 
 from sentiment_lab.data.builtin import BUILTINS
 from sentiment_lab.data.collector import Ints, LabelledRows
-from sentiment_lab.data.labels import name_classes
+from sentiment_lab.data.labels import label_key, name_classes, tidy
 from sentiment_lab.data.pooling import Table, pool
 from sentiment_lab.data.readers import folders, layout
 from sentiment_lab.data.readers.archives import unpacked
@@ -19,7 +19,7 @@ from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.data.readers.decoding import check_encoding
 from sentiment_lab.data.readers.formats import TABLE_READERS, suffix_of
 from sentiment_lab.data.readers.lines import read_lines
-from sentiment_lab.data.readers.options import Options, listed
+from sentiment_lab.data.readers.options import NONE, Options, listed
 from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import PathName
@@ -71,9 +71,11 @@ class Source:
     multilabel: bool | None = None
     label_map: dict[Label, Label | None] | None = None
     positive_label: Label | None = None
+    classes: list[Label] | dict[Label, str | None] | None = None
 
     def __post_init__(self) -> None:
         check_encoding(self._options)
+        self._check_classes()
         if not self.path and self.name in ("file", "booking_zh"):
             BUILTINS[self.name].locate()  # says what to set
         for path in (*listed(self.path), *self._other_paths):
@@ -116,8 +118,32 @@ class Source:
         parts += filter(None, map(layout.labels_file, parts.copy()))
         return repr(self), hash(tuple(map(layout.state_of, parts)))
 
+    def _check_classes(self) -> None:
+        if self.classes is None:
+            if self.label_column == NONE:
+                advice = (
+                    "dataset.label_column=none says that there are no labels, so name the classes"
+                )
+                raise UserError(Options().advise(advice, "classes", ["negative", "positive"]))
+            return
+        keys = set(map(label_key, self._classes))
+        if "" in keys or not 2 <= len(keys) == len(self.classes):
+            raise UserError(
+                "dataset.classes takes two or more names that differ by more than case or spacing, "
+                f"and got: {', '.join(map(repr, self.classes)) or 'none'}."
+            )
+
+    @property
+    def _classes(self) -> dict[str, str | None]:
+        """The listed classes, each with its description."""
+        given = (
+            self.classes if isinstance(self.classes, dict) else dict.fromkeys(self.classes or ())
+        )
+        return {tidy(as_text(name)): (text or "").strip() or None for name, text in given.items()}
+
     @property
     def _options(self) -> Options:
+        known = [*self._classes, *(self.label_map or ()), *dict(BUILTINS[self.name].class_names)]
         where = {
             name: [as_text(value) for value in (values if isinstance(values, list) else [values])]
             for name, values in (self.where or {}).items()
@@ -133,6 +159,7 @@ class Source:
             split_column=self.split_column,
             where=where,
             labelled=True,
+            known_labels=frozenset(map(label_key, map(as_text, known)) if self.classes else ()),
             label_separator=self.label_separator,
             multilabel=self.multilabel,
         )
@@ -186,9 +213,10 @@ class Source:
     def _pool(self, name: str, tables: Iterable[Table], more: Callable[[], list[str]]) -> Contents:
         label_map = {as_text(old): as_text(new) for old, new in (self.label_map or {}).items()}
         known = dict(BUILTINS[self.name].class_names)
-        naming = partial(name_classes, label_map=label_map, known=known)
+        classes = list(self._classes)
+        naming = partial(name_classes, label_map=label_map, known=known, classes=classes)
         labelled, supplied, roles = pool(
-            tables, self._options, naming, as_text(self.positive_label)
+            tables, self._options, naming, as_text(self.positive_label), classes
         )
         schema = InputSchema(
             text=roles.text,
@@ -201,7 +229,7 @@ class Source:
             multilabel=self.multilabel,
         )
         unlabelled = partial(self._unlabelled, labelled.unlabelled, more)
-        labelled = replace(labelled, label_map=label_map)
+        labelled = replace(labelled, label_map=label_map, listed=self._classes)
         contents = Contents(name, labelled, supplied, schema, unlabelled)
         if labelled.rows.targets.ndim > 1:
             raise self._several_labels(contents)

@@ -32,6 +32,8 @@ def audit_config(words: Sequence[str], config_dir: Path | None) -> dict[str, Any
     composer.refuse_unused([composed], typed.keys() - composer.groups.keys())
     check_values(config, [_Cut])
     corpus = build(config["dataset"]).load()
+    if not len(corpus.train):  # no model that counts tokens can learn from it
+        return audit(corpus)
     tokenizer = build(config["tokenizer"]).fit(corpus.train.texts)
     tokens = {
         name: tokenize_cached(tokenizer, split.texts, split.fingerprint)

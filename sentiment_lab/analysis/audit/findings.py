@@ -35,6 +35,8 @@ def audit(
     corpus: Corpus, tokens: Mapping[str, Tokenized] | None = None, max_length: int | None = None
 ) -> dict[str, Any]:
     """The findings, fit for JSON. `tokens` holds the tokenized "train" and "val"."""
+    if not len(corpus.train):
+        return _audit_unlabelled(corpus)
     splits = {"train": corpus.train, "val": corpus.val, "test": corpus.test}
     counts = {
         name: np.bincount(split.targets, minlength=len(corpus.labels))
@@ -48,6 +50,7 @@ def audit(
         "name": corpus.name,
         "columns": _columns(corpus.schema),
         "labels": list(corpus.labels),
+        "descriptions": list(corpus.descriptions),
         "read": sum(map(len, splits.values())) + left_out,
         "rows": {name: len(split) for name, split in splits.items()},
         "classes": {name: count.tolist() for name, count in counts.items()},
@@ -76,6 +79,22 @@ def audit(
         **_duplicates(list(splits.values()), np.concatenate(list(exact.values()))),
         "characters": _spread(np.fromiter(map(len, corpus.train.texts), np.int64)),
         "tokens": _tokens(tokens["train"], tokens["val"], max_length) if tokens else None,
+    }
+
+
+def _audit_unlabelled(corpus: Corpus) -> dict[str, Any]:
+    """The same findings, with lengths and repeats taken from the texts that have no label."""
+    ids = corpus.skipped[NO_LABEL]
+    texts = corpus.unlabelled()
+    rows = Split(texts[: len(ids)], np.zeros_like(ids), ids, corpus.train.origin)
+    findings = audit(replace(corpus, train=rows))
+    return findings | {
+        "read": findings["read"] - len(rows),
+        "rows": dict.fromkeys(SIDES, 0),
+        "classes": {name: [0] * len(corpus.labels) for name in SIDES},
+        "baseline": None,
+        "skipped": {why: found for why, found in findings["skipped"].items() if why != NO_LABEL},
+        "unlabelled": len(texts),
     }
 
 

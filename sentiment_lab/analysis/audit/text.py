@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from sentiment_lab.data.collector import NO_LABEL
 from sentiment_lab.terminal import plain
 
 Audit = dict[str, Any]
@@ -19,6 +20,9 @@ _NEAR_COPIES = (
 
 def summary(audit: Audit) -> str:
     """The few lines that a run prints about its data."""
+    if not audit["rows"]["train"]:
+        skipped = [("Skipped", line) for line in _skipped(audit, places=3)]
+        return _layout([*_head_without_labels(audit), *skipped])
     rows = ", ".join(f"{count:,} {split}" for split, count in audit["rows"].items())
     if folds := audit.get("folds"):
         rows = f"{_rows(audit['rows']['train'])}, cross-validated in {folds} folds"
@@ -39,6 +43,8 @@ def summary(audit: Audit) -> str:
 
 def details(audit: Audit) -> str:
     """All the findings, of today's audit or of one that an earlier release stored."""
+    if not audit["rows"]["train"]:
+        return "\n\n".join([_layout(_head_without_labels(audit)), _layout(_findings(audit))])
     splits = ", ".join(
         f"{split} {'drawn' if split in audit['drawn'] else 'supplied'}" for split in ("val", "test")
     )
@@ -77,6 +83,17 @@ def _head(audit: Audit) -> list[tuple[str, str]]:
     return [("Data", read), ("Columns", _columns(audit))]
 
 
+def _head_without_labels(audit: Audit) -> list[tuple[str, str]]:
+    described = zip(audit["labels"], audit["descriptions"], strict=False)
+    return [
+        ("Data", f"{audit['name']}: {_rows(audit['unlabelled'], 'text')}, none with a label"),
+        ("Columns", _columns(audit)),
+        ("Classes", ", ".join(audit["labels"]) + _positive(audit)),
+        *(("Classes", f"{label}: {text}") for label, text in described if text),
+        ("Splits", "none: without labels, there is nothing to score a model on"),
+    ]
+
+
 def _findings(audit: Audit) -> list[tuple[str, str]]:
     exact, near = audit["duplicates"]["exact"], audit["duplicates"]["near"]
     conflicts = audit["conflicts"]
@@ -85,14 +102,14 @@ def _findings(audit: Audit) -> list[tuple[str, str]]:
         *(("Skipped", line) for line in list(_skipped(audit, places=None)) or ["no rows"]),
         ("Repeats", f"{_rows(exact['rows'])} with the text of another{_pairs(exact)}"),
         ("Repeats", f"{_rows(near['rows'])} with a near-copy of another{_pairs(near)}"),
-        (
-            "Conflicts",
-            f"{_rows(conflicts['texts'], 'text')} with different labels, "
-            f"in {_rows(conflicts['rows'])}{_pairs(conflicts)}",
-        ),
     ]
     if near["rows"]:
-        findings.insert(-1, ("Repeats", _NEAR_COPIES))
+        findings.append(("Repeats", _NEAR_COPIES))
+    if any(audit["rows"].values()):
+        texts, rows = _rows(conflicts["texts"], "text"), _rows(conflicts["rows"])
+        findings.append(
+            ("Conflicts", f"{texts} with different labels, in {rows}{_pairs(conflicts)}")
+        )
     if audit["skipped"] or exact["rows"] or near["rows"]:
         findings.append(("Places", "FILE:N is a line, or a row of a workbook; FILE#N is a record"))
     return findings
@@ -120,7 +137,7 @@ def _baseline(audit: Audit) -> str:
 def _skipped(audit: Audit, places: int | None) -> Iterator[str]:
     for reason, found in audit["skipped"].items():
         yield f"{_rows(found['rows'])}, {reason}: {_places(found, places)}"
-    if audit.get("unlabelled"):
+    if NO_LABEL in audit["skipped"]:
         yield "the rows with no label are kept as unlabelled texts"
 
 

@@ -29,6 +29,7 @@ class Options:
     where: Mapping[str, list[str]] | None = field(default=None, hash=False)
 
     labelled: bool = False  # whether the labels are wanted, and not only the texts
+    known_labels: frozenset[str] = frozenset()  # the `label_key` of each, if classes were listed
     labels_path: Path | None = None
     label_separator: str | None = None
     multilabel: bool | None = None
@@ -38,7 +39,8 @@ class Options:
     @property
     def named_columns(self) -> list[str]:
         """The columns that the user named, which give away the header row."""
-        return [*self.text_column, *listed(self.label_column), *listed(self.group_column)]
+        label = None if self.label_column == NONE else self.label_column
+        return [*self.text_column, *listed(label), *listed(self.group_column)]
 
     def flag(self, key: str) -> str:
         """A setting's name in this command: `dataset.text_column` or `--text-column`."""
