@@ -13,8 +13,10 @@ if TYPE_CHECKING:
 
     from sentiment_lab.estimator import SentimentClassifier
     from sentiment_lab.inference.model import Model
+    from sentiment_lab.training.lightning.datamodule import SentimentData
+    from sentiment_lab.training.lightning.module import SentimentModule
 
-__all__ = ["SentimentClassifier", "compare", "load", "train"]
+__all__ = ["SentimentClassifier", "build", "compare", "load", "train"]
 
 Folder = str | PathLike[str]
 
@@ -54,8 +56,22 @@ def train(
     return folder / chosen[0].name if chosen else folder
 
 
-def load(run: Folder, allow_code: Folder | None = None) -> "Model":
-    """The model of a run, or of the best run in a folder of runs."""
+def build(
+    overrides: str | Iterable[str] = (), *, config_dir: Folder | None = None
+) -> tuple["SentimentModule", "SentimentData"]:
+    """An untrained LightningModule and its LightningDataModule, for a Trainer of your own."""
+    from sentiment_lab.config.overrides import split_words
+    from sentiment_lab.experiment.build import lightning_parts
+
+    words = split_words(overrides) if isinstance(overrides, str) else list(overrides)
+    return lightning_parts(words, Path(config_dir) if config_dir else None)
+
+
+def load(run: Folder, allow_code: Folder | None = None, device: str | None = None) -> "Model":
+    """The model of a run, or of the best run in a folder of runs.
+
+    `device` is such as "cpu" or "cuda:1". Without one, only a transformer takes a GPU.
+    """
     from sentiment_lab.errors import UserError
     from sentiment_lab.inference.model import MANIFEST_FILE, MODEL_FOLDER, Model
     from sentiment_lab.runs.record import Record
@@ -69,7 +85,7 @@ def load(run: Folder, allow_code: Folder | None = None) -> "Model":
             raise UserError(
                 f"'{chosen}' has no model: the run is {record.status}. Resume it, or name another."
             )
-    return Model.load(folder, Path(allow_code).expanduser() if allow_code else None)
+    return Model.load(folder, Path(allow_code).expanduser() if allow_code else None, device)
 
 
 def compare(dirs: Folder | Iterable[Folder] = "outputs") -> "pd.DataFrame":

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from sentiment_lab.cli.loading import add_run_arguments, load_model
+from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
 from sentiment_lab.cli.reading import add_reading_arguments, parse_label_map, reading_options
 from sentiment_lab.cli.scores import print_scores
 from sentiment_lab.terminal import say
@@ -12,6 +12,7 @@ from sentiment_lab.terminal import say
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
+    add_device_argument(parser)
     parser.add_argument(
         "--input",
         type=Path,

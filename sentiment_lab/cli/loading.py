@@ -11,13 +11,26 @@ if TYPE_CHECKING:
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    """`RUN` and `--allow-code`."""
+    parser.set_defaults(device="cpu")  # for a command without `--device`
     parser.add_argument(
         "run", type=Path, metavar="RUN", help="a run's folder, or a folder of runs for its best one"
     )
     add_code_argument(parser)
 
 
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
+    """`--device`, for a command that labels texts."""
+    parser.add_argument(
+        "--device",
+        metavar="D",
+        help="cpu, cuda, cuda:1, mps or auto; default: the CPU, but a GPU for a transformer",
+    )
+    parser.set_defaults(device=None)
+
+
 def add_code_argument(parser: argparse.ArgumentParser) -> None:
+    """`--allow-code`."""
     parser.add_argument(
         "--allow-code",
         type=Path,
@@ -27,4 +40,5 @@ def add_code_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def load_model(arguments: argparse.Namespace) -> "Model":
-    return sentiment_lab.load(arguments.run, arguments.allow_code)
+    """The model that those arguments name."""
+    return sentiment_lab.load(arguments.run, arguments.allow_code, arguments.device)

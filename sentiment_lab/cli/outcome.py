@@ -23,7 +23,7 @@ def print_outcome(plan: Plan, folder: Path) -> int:
     say()
     if not plan.is_sweep:
         record = ran[0][1]
-        if record.status != "finished":
+        if record.status not in ("finished", "debug"):
             raise UserError(record.error)
         print_scores(record.labels, record.metrics)
         say(f"\nSaved {_what_is_saved(record)} in {shown(folder)}")
@@ -55,6 +55,8 @@ def print_outcome(plan: Plan, folder: Path) -> int:
 
 
 def _what_is_saved(record: Record) -> str:
+    if record.status == "debug":
+        return f"a fast_dev_run of {record.title}, which is never ranked,"
     if record.folds or record.refit:
         return f"{record.title}, fitted on all labelled rows,"
     epoch = record.training.get("best_epoch")

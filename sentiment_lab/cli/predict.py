@@ -8,7 +8,7 @@ from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
-from sentiment_lab.cli.loading import add_run_arguments, load_model
+from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
 from sentiment_lab.cli.reading import add_reading_arguments, reading_options
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import atomic
@@ -18,6 +18,7 @@ from sentiment_lab.terminal import say
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_run_arguments(parser)
+    add_device_argument(parser)
     parser.add_argument(
         "texts", nargs="*", metavar="TEXT", help="else one per line of standard input"
     )

@@ -2,12 +2,13 @@
 
 import argparse
 
-from sentiment_lab.cli.loading import add_run_arguments, load_model
+from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
 from sentiment_lab.importing import import_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
+    add_device_argument(parser)
     parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine only")
     parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes a free one")
 

@@ -15,6 +15,7 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import check_unchanged, load_corpus
 from sentiment_lab.inference.ensemble import Ensemble
 from sentiment_lab.inference.model import MODEL_FOLDER, Model
+from sentiment_lab.models.devices import if_present
 from sentiment_lab.runs.predictions import (
     WITHHELD_FILE,
     read_predictions,
@@ -53,7 +54,8 @@ def test_answers(folder: Path, record: Record, code: Path | None) -> Predictions
         return read_predictions(folder, labels, WITHHELD_FILE)["test"]
     if record.refit or record.folds:
         raise UserError(f"'{folder}' has lost its {WITHHELD_FILE}. Repeat the run.")
-    test, model = _corpus(folder, record).test, Model.load(folder / MODEL_FOLDER, code)
+    test = _corpus(folder, record).test
+    model = Model.load(folder / MODEL_FOLDER, code, if_present(record.device))
     started = time.perf_counter()
     answers = model.answer(test)
     record.texts_per_second = len(test) / (time.perf_counter() - started)

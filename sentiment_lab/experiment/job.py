@@ -51,4 +51,4 @@ class Job:
 
 def is_done(record: Record | None) -> bool:
     """Whether the job of that record needs no more work."""
-    return record is not None and record.status in ("finished", "pruned")
+    return record is not None and record.status in ("finished", "pruned", "debug")

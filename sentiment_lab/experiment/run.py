@@ -42,6 +42,8 @@ _TRACEBACK_FILE = "traceback.txt"
 
 def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
     """Carry out a job, or continue it. Whatever goes wrong ends up in the record."""
+    if debugging := job.config.get("trainer", {}).get("fast_dev_run"):  # its scores mean nothing
+        job = replace(job, config=job.config | {"score_test": False, "refit": False, "logger": {}})
     config, record = job.config, _new_record(job)
     if (folder / RECORD_FILE).exists():  # the checkpoint stays tied to the data that it came from
         earlier = Record.read(folder)
@@ -66,7 +68,7 @@ def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
             _write_config(config, record, folder)
             finish(config, folder, record, code)
             _record_one_epoch(record, context, folder)
-        record.status = "finished"
+        record.status = "debug" if debugging else "finished"
     except Pruned:
         record.status = "pruned"
     except (KeyboardInterrupt, SystemExit):  # the second is how submitit requeues a job
@@ -138,7 +140,7 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
         record.dataset, record.labels = corpus.name, list(corpus.labels)
         record.rows = {name: len(split) for name, split in splits.items()}
         record.fingerprints = {name: split.fingerprint for name, split in splits.items()}
-        record.folds = 0 if corpus.folds is None else len(set(corpus.folds.tolist()))
+        record.folds = 0 if corpus.folds is None else int(corpus.folds.max()) + 1  # -1 is no fold
         write_splits(folder, corpus)
         write_texts(Path(config["output_dir"]), splits["val"])
     metric = config["metric"] or corpus.metric

@@ -13,7 +13,7 @@ RECORD_FILE = "run.json"
 CONFIG_FILE = "config.yaml"
 ENSEMBLE = "ensemble"  # the `model` of a run that combines others
 
-Status = Literal["running", "finished", "failed", "interrupted", "pruned"]
+Status = Literal["running", "finished", "failed", "interrupted", "pruned", "debug"]
 
 
 @dataclass

@@ -6,16 +6,21 @@ outcome of each command in turn, and runs in their folder.
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
+import warnings
 from datetime import datetime
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
+import sentiment_lab
+from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.predictions import read_texts
 from sentiment_lab.runs.record import Record, find_runs
 
@@ -176,3 +181,65 @@ def _(outcome):
     (record,) = records()
     assert (record.tags, record.notes) == (["paper", "v2"], "After relabelling, with fewer typos.")
     assert not {"tags", "notes"} & record.settings.keys()
+
+
+def histories():
+    """Of the runs, in the order that they started."""
+    runs = sorted(find_runs(Path("outputs")), key=lambda run: Record.read(run).started)
+    return list(map(read_history, runs))
+
+
+@checks("Choose an optimizer")
+def _(adamw, rmsprop):
+    cosine, linear = histories()
+    assert cosine[4]["lr-LazyAdam"] > linear[4]["lr-RMSprop"] > 0.005  # it falls later
+    assert {r.settings.get("optimizer.weight_decay") for r in records()} == {0.1, None}
+
+
+@checks("Choose a scheduler")
+def _(outcome):
+    rates = [row["lr-LazyAdam"] for row in histories()[0][:4]]
+    assert rates == pytest.approx([0.01, 0.01, 0.001, 0.001])
+
+
+@checks("Choose a loss")
+def _(outcome):
+    plain, smoothed, focal = (rows[4]["train_loss"] for rows in histories())
+    assert focal < plain / 2 and plain < smoothed
+    assert "loss=focal" in outcome.out and "loss.label_smoothing=0.2" in outcome.out
+
+
+@checks("Add callbacks")
+def _(outcome):
+    (rows,), (saved,) = histories(), Path("outputs").glob("*/checkpoints/*.ckpt")
+    assert rows[0]["weight_norm"] < rows[1]["weight_norm"] < rows[-1]["weight_norm"]
+    assert saved.name.startswith(f"epoch={min(rows, key=lambda r: r['val_loss'])['epoch'] - 1:g}-")
+
+
+@checks("Add loggers")
+def _(outcome):
+    for run in find_runs(Path("outputs")):
+        table = pd.read_csv(run / "steps/version_0/metrics.csv")
+        expected = [row["val_loss"] for row in read_history(run)]
+        assert table["my-val_loss"].dropna().tolist() == pytest.approx(expected)
+        assert table["my-test/accuracy"].iloc[-1] == Record.read(run).metrics["test"]["accuracy"]
+        assert list(run.glob("tensorboard/events.*"))
+    assert [r.choices["logger"] for r in records()] == ["steps+tensorboard"] * 2
+
+
+@checks("Debug a network")
+def _(fast, overfit, profiled):
+    debugged = [record for record in records() if record.status == "debug"]
+    assert [list(record.metrics) for record in debugged] == [["val"], ["val"]]
+    assert len(sentiment_lab.compare("outputs")) == 2
+    assert histories()[2][-1]["train_loss"] < 0.1
+    (report,) = Path("outputs").glob("*/fit-profile.txt")
+    assert "training_step" in report.read_text() and report.name in profiled.err
+
+
+@checks("Use your own Trainer")
+def _(command):
+    with warnings.catch_warnings(action="ignore"):
+        found = runpy.run_path(command.split()[1])
+    assert found["scores"][0]["test_accuracy"] >= 0.9 and found["probabilities"].shape == (40, 2)
+    assert not Path("outputs").exists()

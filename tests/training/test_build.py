@@ -3,8 +3,8 @@ import torch
 from pytorch_lightning import Trainer
 from reviews import make_reviews, write_csv
 
+from sentiment_lab import build
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.build import lightning_parts as build
 
 
 def trainer(folder, **settings):

@@ -3,9 +3,11 @@
 import pytest
 import torch
 
+import sentiment_lab
 from sentiment_lab.config.compose import resolve
 from sentiment_lab.config.resolved import build_learner
 from sentiment_lab.errors import UserError
+from sentiment_lab.experiment.launchers import Launcher
 from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.models.devices import choose_device, if_present, trainer_request
 from sentiment_lab.runs.record import Record, find_runs
@@ -89,3 +91,55 @@ def test_a_transformer_stays_on_the_cpu_if_told_to(machine, train_anew, monkeypa
     machine("mac")  # any move to that device would fail here
     record = Record.read(train_anew("model=transformer", "trainer.accelerator=cpu"))
     assert record.device == "cpu" and "test" in record.metrics
+
+
+@pytest.fixture
+def moves(machine, monkeypatch):
+    """The GPUs to which networks are sent, on a machine with two. They stay where they are."""
+    machine("two_gpus")
+    found = []
+    monkeypatch.setattr(torch.nn.Module, "to", lambda self, to: found.append(to) or self)
+    return lambda: [each for each in found if str(each).startswith("cuda")]
+
+
+@pytest.mark.parametrize(
+    ("model", "device", "expected"),
+    [
+        ("cnn", None, []),
+        ("cnn", "cuda:1", ["cuda:1"]),
+        ("ensemble", "gpu", ["cuda:0"]),
+        ("nbsvm", "cuda", []),
+        ("transformer", None, ["cuda:0"]),
+        ("transformer", "cpu", []),
+    ],
+)
+def test_a_loaded_model_goes_to_its_device(trained, request, model, device, expected):
+    run, moves = trained(f"model={model}"), request.getfixturevalue("moves")
+    sentiment_lab.load(run, device=device)
+    assert moves() == expected
+
+
+def test_commands_take_a_device(trained, cli, reviews_csv, request):
+    run, moves = trained("model=cnn"), request.getfixturevalue("moves")
+    assert cli("predict", run, "great", "--device", "cuda:1").status == 0
+    assert cli("evaluate", run, "--input", reviews_csv, "--device", "cuda").status == 0
+    assert moves() == ["cuda:1", "cuda:0"]
+    assert "no device 'cuda:7'" in cli("serve", run, "--device", "cuda:7").err
+    assert "Choose from" in cli("predict", trained("model=nbsvm"), "a", "--device", "gpuu").err
+
+
+def test_a_failure_on_the_gpu_is_not_called_damage(trained, machine, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    run = trained("model=cnn")
+    machine("two_gpus")
+    monkeypatch.setattr(torch.nn.Module, "to", full)
+    with pytest.raises(UserError, match=r"is sound.*out of memory\n.*--device cpu"):
+        sentiment_lab.load(run, device="cuda")
+
+
+@pytest.mark.parametrize(("words", "times"), [([], 20), (["hydra.launcher.max_num_timeout=0"], 0)])
+def test_slurm_queues_a_job_again_at_its_time_limit(words, times):
+    plan = make_plan(["model=nbsvm", "hydra/launcher=submitit_slurm", *words], True)
+    assert Launcher(plan).config.hydra.launcher.max_num_timeout == times  # it starts nothing
