@@ -14,6 +14,7 @@ _RENAMED = {
     "training.kernel.KernelLearner": "training.learners.kernel.KernelLearner",
     "training.kernel.SVC": "models.svc.SVC",
     "training.neural.NeuralLearner": "training.learners.neural.NeuralLearner",
+    "training.neural.Patience": "training.learners.network.Patience",
     "training.ngrams.NBSVM": "models.nbsvm.NBSVM",
     "training.ngrams.NaiveBayes": "models.naive_bayes.NaiveBayes",
     "training.ngrams.NgramLearner": "training.learners.ngrams.NgramLearner",
@@ -30,6 +31,16 @@ def current_path(target: str) -> str:
     """Where the class that a `_target_` names is today."""
     moved = target.startswith(_PACKAGE) and _RENAMED.get(target.removeprefix(_PACKAGE))
     return _PACKAGE + moved if moved else target
+
+
+def as_meant_in_format_1(settings: dict[str, Any]) -> dict[str, Any]:
+    """Of a run's settings by dotted key: those that must now be stated, to mean what they did."""
+    stated: dict[str, Any] = {}
+    if "tokenizer.lowercase" in settings:
+        stated["tokenizer.fold_case"] = settings.get("tokenizer.fold_case", False)
+    if settings.get("class_weights", "") is None and settings.get("metric") != "accuracy":
+        stated["class_weights"] = "none"
+    return stated
 
 
 def format_of(stored: dict[str, Any], path: Path) -> int:

@@ -16,7 +16,7 @@ from pydantic import BeforeValidator
 from sentiment_lab.config.groups import BUILT_IN
 from sentiment_lab.errors import UserError
 from sentiment_lab.importing import quick_imports
-from sentiment_lab.migrations import current_path
+from sentiment_lab.migrations import as_meant_in_format_1, current_path
 from sentiment_lab.scoring.metrics import Metric
 from sentiment_lab.settings import PathName, Seed, Share
 
@@ -79,6 +79,9 @@ def upgraded(config: Config) -> Config:
     uses = learner.pop("uses", None)
     if uses and learner["_target_"].endswith(".NeuralLearner") and "embedding" not in uses:
         learner["without"] = [key for key in _OPTIONAL_IN_FORMAT_1 if key not in uses]
+    if "choices" in config and "refit" not in config:  # stored by format 1
+        for key, value in as_meant_in_format_1(flatten(config)).items():
+            assign(config, key, value)
     for each in fields(RunSettings):
         if each.default is not MISSING:
             config.setdefault(each.name, each.default)

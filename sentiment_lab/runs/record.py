@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import read_json, write_json
-from sentiment_lab.migrations import FORMAT, format_of
+from sentiment_lab.migrations import FORMAT, as_meant_in_format_1, format_of
 from sentiment_lab.scoring.metrics import Metric
 
 RECORD_FILE = "run.json"
@@ -56,17 +56,25 @@ class Record:
         """The model's name for a reader, with the inputs that its own name does not show."""
         return f"{self.model}+ratios" if self.settings.get("ratio_ngrams") else self.model
 
+    @property
+    def is_ensemble(self) -> bool:
+        """Whether the run combines others."""
+        return self.model == ENSEMBLE
+
     def write(self, folder: Path) -> None:
+        """Save it in a run's folder."""
         write_json(folder / RECORD_FILE, asdict(self))
 
     @classmethod
     def read(cls, folder: Path) -> "Record":
+        """The record in a run's folder, of this format or an earlier one."""
         path = folder / RECORD_FILE
         try:
             stored = read_json(path)
             if not {"format", "status"} <= stored.keys():
                 raise ValueError("it is not a run's record")
-            format_of(stored, path)
+            if format_of(stored, path) == 1 and (settings := stored.get("settings")):
+                settings |= as_meant_in_format_1(settings)
             # A field that came later than the record keeps its default.
             return cls(
                 **{each.name: stored[each.name] for each in fields(cls) if each.name in stored}

@@ -35,6 +35,20 @@ def test_an_interrupted_sweep_goes_on_from_its_checkpoint(cli, old):
     assert len(sentiment_lab.compare(old / "plain")) == 3
 
 
+@pytest.mark.parametrize(("metric", "weights"), [("accuracy", None), ("macro_f1", "none")])
+def test_jobs_go_on_as_planned_and_share_a_row_with_their_like(cli, old, metric, weights):
+    sweep = old / "plain"
+    for path in [*sweep.rglob("run.json"), sweep / "plan.json"]:
+        path.write_text(path.read_text().replace('"metric": "accuracy"', f'"metric": "{metric}"'))
+    begun = Record.read(sweep / "2_nbsvm")
+    assert (begun.format, begun.metric) == (1, metric)
+    (sweep / "2_nbsvm").rename(old / "earlier")
+    assert cli("resume", sweep).status == 0
+    settings = Record.read(sweep / "2_nbsvm").settings
+    assert (settings["tokenizer.fold_case"], settings["class_weights"]) == (False, weights)
+    assert len(sentiment_lab.compare([sweep / "2_nbsvm", old / "earlier"])) == 1
+
+
 def test_a_split_that_cannot_be_drawn_again_is_refused_with_that_cause(cli, old):
     done = cli("resume", old / "retweets")
     assert done.status == 1
