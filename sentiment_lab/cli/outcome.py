@@ -10,7 +10,7 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.execution import REPORT_FILE, shown
 from sentiment_lab.experiment.plan import Plan
 from sentiment_lab.experiment.winner import winner
-from sentiment_lab.runs.record import ENSEMBLE, Record
+from sentiment_lab.runs.record import Record
 from sentiment_lab.terminal import plain, say
 
 _BEST_SHOWN = 8
@@ -40,7 +40,7 @@ def print_outcome(plan: Plan, folder: Path) -> int:
         return int(bool(counts["failed"]))
     job, record = best
     tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-    if record.model == ENSEMBLE:
+    if record.is_ensemble:
         print(f"\nOf {len(ran)} runs ({tally}), {job.name} is chosen. It holds:")
         for member, share in record.training["members"].items():
             print(f"  {share:4.0%}  {plain(Path(member).name)}")

@@ -33,6 +33,7 @@ from sentiment_lab.config.resolved import (
     is_object,
     learner_keys,
     read_config,
+    select,
     target_of,
 )
 from sentiment_lab.errors import UserError, suggest
@@ -257,7 +258,9 @@ def _from_saved(path: Path) -> Merged:
 def _override(config: Config, override: Override) -> bool:
     """Apply it, unless the config has no such setting."""
     key, value = override.key, override.value
-    if annotation(config, key) is None:
+    # Another _target_ may not take a key that the file gave to its own.
+    is_left_over = value is REMOVED and "." in key and select(config, key) is not None
+    if annotation(config, key) is None and not is_left_over:
         return False
     try:  # a top-level key has no class's default to fall back on
         assign(config, key, None if value is REMOVED and "." not in key else copy.deepcopy(value))

@@ -185,6 +185,10 @@ def files_for(loader: Loader, name: str, groups: Groups) -> tuple[list[File], di
                 value = list(option) if isinstance(option, tuple) else option
                 words.append(("" if named else "+") + str(Override(group, value)))
         files, options = loader.defaults(name, words)
+    for file in files:  # Hydra does not count a list among its choices
+        options |= {
+            g: o for g, o in file.chooses.items() if isinstance(o, list) and g not in options
+        }
     for group, option in groups:
         if option is None or isinstance(option, tuple):
             options[group] = option and list(option)

@@ -10,7 +10,13 @@ from sentiment_lab.experiment.data import check_unchanged, source_of
 from sentiment_lab.experiment.execution import complete, shown, working_in
 from sentiment_lab.experiment.job import is_done
 from sentiment_lab.experiment.launchers import Launcher
-from sentiment_lab.experiment.plan import PLAN_FILE, Plan, is_launcher_word, records
+from sentiment_lab.experiment.plan import (
+    PLAN_FILE,
+    Plan,
+    is_launcher_word,
+    records,
+    with_launcher_words,
+)
 from sentiment_lab.terminal import say
 
 
@@ -35,8 +41,7 @@ def resume(target: Path, launcher: Sequence[str] = ()) -> tuple[Plan, Path]:
     with working_in(folder, Plan.read(folder)):
         plan = Plan.read(folder)  # again, now that nothing else can add to it
         if launcher:
-            kept = [] if any(word.startswith("hydra/") for word in launcher) else plan.launcher
-            plan = replace(plan, launcher=[*kept, *launcher])
+            plan = replace(plan, launcher=with_launcher_words(plan.launcher, launcher))
             Launcher(plan)  # a fault in its settings is not saved
             plan.write(folder)
         so_far = list(zip(plan.jobs, records(plan, folder), strict=True))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import yaml
 
+from sentiment_lab.config.compose import check_config
 from sentiment_lab.config.resolved import Config, assign, build, build_learner, flatten
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import load_corpus
@@ -28,7 +29,7 @@ from sentiment_lab.runs.predictions import (
     write_predictions,
     write_texts,
 )
-from sentiment_lab.runs.record import CONFIG_FILE, ENSEMBLE, RECORD_FILE, Record
+from sentiment_lab.runs.record import CONFIG_FILE, RECORD_FILE, Record
 from sentiment_lab.runs.rows import write_seen, write_splits
 from sentiment_lab.scoring.metrics import METRICS
 from sentiment_lab.tasks.classification import Classification
@@ -63,7 +64,7 @@ def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
                 (folder / name).unlink(missing_ok=True)
             _write_config(config, record, folder)
             record.write(folder)
-            make = combine if record.model == ENSEMBLE else _train
+            make = combine if record.is_ensemble else _train
             _keep(make(config, record, context, code), record, context, folder, code)
             _write_config(config, record, folder)
             finish(config, folder, record, code)
@@ -153,6 +154,7 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
     context.loggers = _open_logs(config, folder, record)
     if context.deadline:
         context.deadline = replace(context.deadline, texts=len(corpus.val) + len(corpus.test))
+    check_config(config)  # restores what a plan's JSON has lost, such as keys that are numbers
     learner = build_learner(config)
     record.depends_on_seed = learner.depends_on_seed
     with ThreadPoolExecutor(1) as aside:  # a baseline's fit leaves a core free for the hashing

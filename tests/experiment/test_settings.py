@@ -264,7 +264,7 @@ def test_a_library_call_leaves_the_collector_and_optunas_logging_alone(mine):
     assert optuna.logging.get_verbosity() == optuna.logging.INFO
 
 
-@pytest.mark.parametrize("model", ["nbsvm", "svc"])
+@pytest.mark.parametrize("model", ["nbsvm", "svc", "bow", "cnn"])
 def test_a_config_of_format_1_is_a_start(cli, mine, model):
     saved = FORMAT_1 / model / "config.yaml"
     config = yaml.safe_load(
@@ -278,6 +278,24 @@ def test_a_config_of_format_1_is_a_start(cli, mine, model):
     }
     assert same.items() <= flatten(config).items()
     assert (config["tags"], config["refit"]) == (["old"], False)
+
+
+def test_an_experiment_lists_several_loggers_and_callbacks(mine):
+    lists = (
+        "defaults:\n  - override /logger: [tensorboard, mlflow]\n  - override /callbacks: [a, b]"
+    )
+    mine("experiment/watched.yaml", GLOBAL + lists)
+    mine("callbacks/a.yaml", "_target_: pytorch_lightning.callbacks.Timer")
+    mine("callbacks/b.yaml", "rate: {_target_: pytorch_lightning.callbacks.LearningRateMonitor}")
+    (config,) = configs_of("experiment=watched logger.mlflow.experiment=mine")
+    assert config["callbacks"].keys() == {"a", "rate"}
+    assert build(config["logger"])["mlflow"].experiment == "mine"
+    assert config["choices"]["logger"] == "tensorboard+mlflow"
+
+
+def test_a_key_can_be_removed_for_another_class(mine):
+    (config,) = configs_of("loss._target_=torch.nn.MultiMarginLoss ~loss.label_smoothing")
+    assert config["loss"] == {"_target_": "torch.nn.MultiMarginLoss"}
 
 
 def test_files_copied_from_the_conf_of_format_1_work(mine):

@@ -84,6 +84,7 @@ def test_a_bare_torch_optimizer_keeps_its_own_rate(cli, reviews_csv, tmp_path):
         (f"{SCHEDULERS}.StepLR", "step_size"),
         ("optimizer=torch optimizer.algorithm.lr=0.1", "Write optimizer.lr"),
         ("optimizer._target_=torch.optim.RMSprop", "write optimizer=torch"),
+        ("optimizer=torch optimizer.lazy=true", "Set optimizer.lazy=false"),
         ("optimizer.schedule=cosin", "Did you mean 'cosine'"),
         ("loss.label_smoothing=1", "less than 1"),
     ],

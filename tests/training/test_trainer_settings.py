@@ -108,6 +108,11 @@ def test_precision(watch, model, precision, dtype):
     assert Record.read(seen.folder).metrics["test"]["accuracy"] >= 0.9
 
 
+def test_a_callback_gets_keys_that_are_numbers(watch):
+    scheduler = "_target_=pytorch_lightning.callbacks.GradientAccumulationScheduler"
+    assert watch(f"callbacks.more.{scheduler}", "callbacks.more.scheduling={1:5}").steps == 5 + 1
+
+
 def test_overfitting_repeats_the_same_batches(watch):
     seen = watch("trainer.overfit_batches=2", "trainer.max_epochs=3")
     assert seen.batches == seen.batches[:2] * 3 and seen.batches[0] != seen.batches[1]

@@ -9,10 +9,7 @@ from pytorch_lightning.loggers import Logger
 
 
 class LatestValues(Logger):
-    """A logger that every Trainer has, since stock callbacks refuse to run without one.
-
-    Its empty name and version put a `ModelCheckpoint`'s files in `checkpoints/` of the folder.
-    """
+    """A logger that every Trainer has, since stock callbacks refuse to run without one."""
 
     name = version = ""
 

@@ -49,6 +49,8 @@ class Optimizer:
             return {"scheduler": scheduler, "interval": "step"}
         unsaid = not {"total_steps", "epochs"} & self.schedule.keywords.keys()
         if unsaid and "total_steps" in inspect.signature(self.schedule).parameters:
+            if math.isinf(steps):
+                raise UserError("This scheduler needs an end. Set trainer.max_epochs to 1 or more.")
             scheduler = self.schedule(optimizer, total_steps=steps)
         else:
             scheduler = self.schedule(optimizer)
@@ -128,6 +130,13 @@ class TorchOptimizer(Optimizer):
         if "lr" in self.algorithm.keywords:
             raise UserError("Write optimizer.lr in place of optimizer.algorithm.lr.")
         super().check()
+        if self.lazy:
+            weight = torch.zeros(1, 1, requires_grad=True)
+            weight.grad = torch.ones(1, 1).to_sparse(1)
+            try:
+                self.build([weight]).step(lambda: 0.0)
+            except RuntimeError as error:
+                raise UserError(f"Set optimizer.lazy=false for this optimizer: {error}") from error
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.callbacks import Checkpoint, ProgressBar
+from pytorch_lightning.callbacks import Checkpoint, ModelCheckpoint, ProgressBar
 from torch.multiprocessing import ProcessRaisedException
 
 from sentiment_lab.errors import UserError
@@ -112,6 +112,9 @@ def _fit(
     options = settings.options
     if options.get("enable_progress_bar") is not False and not settings.has_own_bar:
         ours = [Bar(), *ours]
+    for each in settings.callbacks:
+        if isinstance(each, ModelCheckpoint):  # or a sweep's jobs could share a logger's folder
+            each.dirpath = each.dirpath or str(latest.folder / "checkpoints")
     usual = {  # with few rows, Lightning's interval would pass over whole epochs
         "log_every_n_steps": min(
             math.ceil(len(data.train.tokens) / data.batch_size), _USUAL_LOG_STEPS
