@@ -25,7 +25,7 @@ test-oldest: .venv-oldest/.dev
 	$(OLDEST)/pytest $(PARALLEL) $(ARGS)
 
 test-gpu: .venv/.dev
-	$(BIN)/pytest tests/gpu $(ARGS)
+	$(BIN)/pytest -rs tests/gpu $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

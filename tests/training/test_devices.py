@@ -6,12 +6,15 @@ import torch
 import sentiment_lab
 from sentiment_lab.config.compose import resolve
 from sentiment_lab.config.resolved import build_learner
+from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.launchers import Launcher
 from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.models.devices import choose_device, if_present, trainer_request
 from sentiment_lab.runs.record import Record, find_runs
-from sentiment_lab.training.learner import Context
+from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.training.fit import fit
+from sentiment_lab.training.learner import Context, Deadline, Pruned
 
 
 @pytest.fixture
@@ -143,3 +146,14 @@ def test_a_failure_on_the_gpu_is_not_called_damage(trained, machine, monkeypatch
 def test_slurm_queues_a_job_again_at_its_time_limit(words, times):
     plan = make_plan(["model=nbsvm", "hydra/launcher=submitit_slurm", *words], True)
     assert Launcher(plan).config.hydra.launcher.max_num_timeout == times  # it starts nothing
+
+
+def test_a_budget_times_scoring_on_the_device(reviews_csv, request):
+    learner, corpus = build_learner(resolve({})), Dataset(path=str(reviews_csv)).load()
+    task, moves = (
+        Classification.of(corpus.labels, corpus.train.targets),
+        request.getfixturevalue("moves"),
+    )
+    with pytest.raises(Pruned):  # after the timing, and before any Trainer
+        fit(learner, corpus, task, Context(deadline=Deadline(0, 0)))
+    assert moves() == ["cuda:0"]

@@ -163,6 +163,10 @@ def test_averaged_weights_are_the_ones_saved(watch):
         ("trainer.barebones=true", "trainer.enable_checkpointing=false"),
         ("trainer.num_nodes=2", "hydra/launcher"),
         ("trainer.profiler=fast", "Lightning refuses"),
+        (
+            "callbacks.swa={_target_:pytorch_lightning.callbacks.StochasticWeightAveraging,swa_lrs:0.1}",
+            "Use Lightning's WeightAveraging",
+        ),
         ("callbacks.mine._target_=builtins.object", "Name a Callback"),
     ],
 )
