@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sentiment_lab.data import limits, names
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.data.labels import find_separator, label_key, order_classes, positive_last, tidy
+from sentiment_lab.data.picked import picked_in
 from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.data.readers.cells import is_missing, labels_flagged, labels_in
 from sentiment_lab.data.readers.options import NONE, Options, listed
@@ -26,6 +27,7 @@ Naming = Callable[[Mapping[str, int]], Mapping[str, str]]
 
 NO_LABEL = "no label"
 DROPPED = "dropped by label_map"
+_SEVERAL = "several labels"
 
 
 class Origins:
@@ -48,6 +50,7 @@ class LabelledRows:
     classes: tuple[str, ...]
     skipped: dict[str, Ints]  # the ids of the others, by reason
     unlabelled: list[str] = field(default_factory=list)  # the texts of those with no label
+    unused: list[str] = field(default_factory=list)  # and of those whose labels give no one class
     class_of: Mapping[str, str] = field(default_factory=dict)  # for each label as typed
     label_map: Mapping[str, str] = field(default_factory=dict)  # the setting that led to that
     listed: Mapping[str, str | None] = field(default_factory=dict)  # dataset.classes, described
@@ -65,6 +68,7 @@ class Collector:
         self._spellings: set[str] = set()
         self._codes: list[Ints] = []  # each row's set
         self._groups: list[Ints] = []
+        self._picked: list[Mask] = []
         self._left_out: dict[str, list[Ints]] = defaultdict(list)
         self._roles: list[Roles] = []
 
@@ -91,6 +95,7 @@ class Collector:
         if len(self._spellings) > 20 * limits.MAX_CLASSES:
             raise self._not_classes(roles, len(self._spellings))
         self._groups.append(_groups(batch, roles.group, ids))
+        self._picked.append(picked_in(batch))
         self._places.append(batch.places)
         self._titles += filter(None, [batch.titles])
         self._roles.append(roles)
@@ -133,7 +138,7 @@ class Collector:
         multilabel = self._is_multilabel(usable & (sizes > 1), usable & (sizes == 0), origin)
         if not multilabel:
             skip(NO_LABEL, sizes == 0)
-            skip("several labels", sizes > 1)
+            skip(_SEVERAL, sizes > 1)
         if self._titles:  # numbered after the rows, whose ids thus do not depend on a title
             skipped["above the header"] = np.arange(len(codes), origin.starts[-1])
 
@@ -150,8 +155,13 @@ class Collector:
         grouped = any(roles.group for roles in self._roles)
         groups = np.concatenate(self._groups)[ids] if grouped else None
         unlabelled = [self.texts[row] for row in skipped.get(NO_LABEL, []) if self.texts[row]]
-        rows = Split(texts, targets, ids, origin, groups=groups)
-        return LabelledRows(rows, classes, skipped, unlabelled, class_of)
+        unused = [self.texts[row] for why in (DROPPED, _SEVERAL) for row in skipped.get(why, [])]
+        picked = np.concatenate(self._picked)[ids]
+        marks = (
+            {names.SUGGESTED: np.where(picked, names.PICKED, "").tolist()} if picked.any() else {}
+        )
+        rows = Split(texts, targets, ids, origin, groups=groups, columns=marks)
+        return LabelledRows(rows, classes, skipped, unlabelled, unused, class_of)
 
     def _labels(
         self, batch: Batch, column: str | list[str]

@@ -8,15 +8,15 @@ from itertools import compress
 import numpy as np
 
 from sentiment_lab.data import splits
-from sentiment_lab.data.collector import Ints, check_classes
+from sentiment_lab.data.collector import Ints, LabelledRows, check_classes
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.data.duplicates import has_copy_among, occurs_in
-from sentiment_lab.data.partition import TEST, TRAIN, VAL, draw_folds, draw_missing
+from sentiment_lab.data.partition import TEST, TRAIN, VAL, can_be_scored, draw_folds, draw_missing
 from sentiment_lab.data.source import Contents, Source
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, Seed, Share
 
-FEW_ROWS = 400  # below this, a corpus is cross-validated
+FEW_ROWS = 400  # with fewer that can be scored, a corpus is cross-validated
 FOLDS = 5
 
 _USUAL_SHARE = 0.1
@@ -62,7 +62,7 @@ class Splitting:
         if not len(examples.rows):
             return _unsplit(contents)
         supplied = np.full_like(contents.supplied, TRAIN) if self.resplit else contents.supplied
-        if self._cross_validates(supplied):
+        if self._cross_validates(examples, supplied):
             check_classes(examples, np.arange(len(supplied)), contents.schema.label)
             return self._in_folds(contents)
         shares = {"val": self._val_share, "test": self.test_share or _USUAL_SHARE}
@@ -95,7 +95,7 @@ class Splitting:
     def without_test(self, contents: Contents) -> Corpus:
         """For a model that is not to be scored: only what its calibration needs is held out."""
         rows = contents.labelled.rows
-        if self._cross_validates(contents.supplied):
+        if self._cross_validates(contents.labelled, contents.supplied):
             return self._in_folds(contents, at_least=2)
         units, share = splits.find_units(rows.keys, rows.groups), self._val_share
         side = splits.draw(units, rows.targets, [1 - share, share], self.split_seed)
@@ -107,7 +107,7 @@ class Splitting:
             _unsplit(contents), train=rows.take(train), val=held_out, unlabelled=unlabelled
         )
 
-    def _cross_validates(self, supplied: Ints) -> bool:
+    def _cross_validates(self, examples: LabelledRows, supplied: Ints) -> bool:
         if self.cross_validate and (supplied != TRAIN).any():
             raise UserError(
                 "dataset.cross_validate=true would pass over the supplied splits. "
@@ -115,7 +115,9 @@ class Splitting:
             )
         if self.cross_validate is not None:
             return self.cross_validate
-        return len(supplied) < FEW_ROWS and not (supplied != TRAIN).any() and not self._sized
+        if self._sized or (supplied != TRAIN).any():
+            return False
+        return bool(can_be_scored(examples).sum() < FEW_ROWS)
 
     def _in_folds(self, contents: Contents, at_least: int = 3) -> Corpus:
         """Every row trains, and is in one fold."""

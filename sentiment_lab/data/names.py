@@ -31,6 +31,9 @@ SPLIT_NAMES = {
     **dict.fromkeys(["test", "testing"], "test"),
 }
 
+# The column by which a sheet of `suggest` is known, and what it says of each row.
+SUGGESTED, PICKED, RANDOM = "suggested_as", "picked", "random"
+
 _POLARITY = {
     name: rank
     for rank, names in {

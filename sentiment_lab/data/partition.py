@@ -3,8 +3,10 @@
 import numpy as np
 
 from sentiment_lab.data import splits
-from sentiment_lab.data.collector import Ints, LabelledRows
+from sentiment_lab.data.collector import Ints, LabelledRows, Mask
 from sentiment_lab.data.duplicates import occurs_in
+from sentiment_lab.data.names import RANDOM
+from sentiment_lab.data.picked import is_picked
 from sentiment_lab.errors import UserError
 
 TRAIN, VAL, TEST = range(3)
@@ -26,8 +28,11 @@ def draw_missing(
     drawn = tuple(split for split in ("val", "test") if SIDES[split] not in side)
     if not drawn:
         return side, drawn
-    wanted = {SIDES[split]: shares[split] * np.sum(side == TRAIN) for split in drawn}
-    pool, units = _free_rows(examples, side)
+    open_rows = (side == TRAIN) & can_be_scored(examples)
+    wanted = {SIDES[split]: shares[split] * open_rows.sum() for split in drawn}
+    if not open_rows.any():
+        raise _too_few(examples, "validation and test")
+    pool, units = _free_rows(examples, side, open_rows)
     labels = examples.rows.targets
     if folds:
         parts = splits.draw(units, labels[pool], [1] * folds, seed)
@@ -44,17 +49,31 @@ def draw_missing(
 
 
 def draw_folds(examples: LabelledRows, counts: range, seed: int) -> Ints:
-    """Each row's fold, from 0, among as many as the rows allow. Tied rows share one."""
-    rows = examples.rows
-    units = splits.find_units(rows.keys, rows.groups)
+    """Each row's fold, from 0, among as many as the rows allow. Tied rows share one.
+
+    Rows that cannot be scored get -1.
+    """
+    rows, scored = examples.rows, can_be_scored(examples)
+    units = splits.find_units(rows.keys, rows.groups)[scored]
     if (count := min(len(np.unique(units)), counts[-1])) not in counts:
         raise _too_few(examples, f"{counts[0]} folds")
-    return splits.draw(units, rows.targets, [1] * count, seed)
+    folds = np.full(len(rows), -1)
+    folds[scored] = splits.draw(units, rows.targets[scored], [1] * count, seed)
+    return folds
 
 
-def _free_rows(examples: LabelledRows, side: Ints) -> tuple[Ints, Ints]:
-    """The training rows that may be drawn, and their units."""
-    keys, pool = examples.rows.keys, np.flatnonzero(side == TRAIN)
+def can_be_scored(examples: LabelledRows) -> Mask:
+    """For each row, whether it is neither picked by `suggest` nor tied to a row that was."""
+    rows = examples.rows
+    if not (picked := is_picked(rows)).any():
+        return ~picked
+    units = splits.find_units(rows.keys, rows.groups)
+    return ~occurs_in(units, units[picked])
+
+
+def _free_rows(examples: LabelledRows, side: Ints, open_rows: Mask) -> tuple[Ints, Ints]:
+    """Those of the `open_rows` that may be drawn, and their units."""
+    keys, pool = examples.rows.keys, np.flatnonzero(open_rows)
     groups = None if examples.rows.groups is None else examples.rows.groups[pool]
     units = splits.find_units(keys[pool], groups)
     # What also occurs in a supplied split stays in train, where it is reported as a leak,
@@ -65,6 +84,13 @@ def _free_rows(examples: LabelledRows, side: Ints) -> tuple[Ints, Ints]:
 
 def _too_few(examples: LabelledRows, parts: str) -> UserError:
     ties = "copies" if examples.rows.groups is None else "copies and dataset.group_column"
+    if picked := is_picked(examples.rows).sum():
+        return UserError(
+            f"Of {len(examples.rows):,} labelled rows, {picked:,} were picked by suggest. They "
+            f"only train, with the rows tied to them by {ties}, and the others are too few to fill "
+            f"{parts}. Label the sheet's rows that are marked {RANDOM}, or supply dataset.val_path "
+            "and dataset.test_path."
+        )
     return UserError(
         f"The rows ({len(examples.rows):,}) are too few, or too tied together by {ties}, to fill "
         f"{parts}. Add rows, or supply dataset.val_path and dataset.test_path."

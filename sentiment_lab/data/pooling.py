@@ -8,6 +8,7 @@ import numpy as np
 from sentiment_lab.data.collector import NO_LABEL, Collector, Ints, LabelledRows, Naming
 from sentiment_lab.data.labels import HIDDEN
 from sentiment_lab.data.partition import SIDES, TRAIN
+from sentiment_lab.data.picked import picked_in
 from sentiment_lab.data.readers.batch import Batch
 from sentiment_lab.data.readers.columns import Columns
 from sentiment_lab.data.readers.options import Options, listed
@@ -49,7 +50,7 @@ def pool(
         table.batches.reverse()
         while table.batches:
             batch = table.batches.pop()
-            sides.append(_sides(batch, table.split, roles))
+            sides.append(np.where(picked_in(batch), TRAIN, _sides(batch, table.split, roles)))
             collector.add(batch, roles)
         if not roles.label and options.multilabel:  # else a row with none would count as labelled
             collector.skip(NO_LABEL, np.arange(start, len(collector.texts)))

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.data.labels import label_key
-from sentiment_lab.data.names import SPLIT_NAMES, column_key, is_label_name
+from sentiment_lab.data.names import SPLIT_NAMES, SUGGESTED, column_key, is_label_name
 from sentiment_lab.data.readers.batch import Batch
 from sentiment_lab.data.readers.cells import labels_in
 from sentiment_lab.data.readers.columns import Columns
 from sentiment_lab.data.readers.options import NONE, listed
 from sentiment_lab.errors import UserError
+
+SHEET_LABEL = "label"  # a sheet's column of labels, if the run's own has no name
 
 # What labelling tools write beside a label that someone has checked.
 _ACCEPTED = {"accept", "accepted"}
@@ -35,6 +37,9 @@ def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
     """The columns to use: those named, else those found. A later table follows the `first`."""
     options = columns.options
     text, label, group = options.text_column, options.label_column, options.group_column
+    if is_sheet := SUGGESTED in columns.names:  # it has a label, and the settings may not fit it
+        own = same_columns(listed(label), columns) or same_columns([SHEET_LABEL], columns)
+        text, label = same_columns(text, columns), own
     if first:
         text = same_columns(first.text, columns) or text
         label = same_columns(listed(first.label), columns) or label
@@ -44,7 +49,7 @@ def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
         group = "film"
     where = choose_where(columns, required=not first)
     split = _split_column(columns, required=not first)
-    taken = [*listed(group), *listed(split)]
+    taken = [*listed(group), *listed(split), SUGGESTED]
     unlabelled = label == NONE or (first is not None and _lacks_label(columns, first))
     label = columns.label(label) if label and not unlabelled else ""
     text = columns.text(text, taken=[*taken, *listed(label)])
@@ -56,6 +61,8 @@ def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
             f"The column '{both[0]}' cannot be both text and label. "
             f"Change {options.flag('text_column')} or {options.flag('label_column')}."
         )
+    if is_sheet:  # nobody has filled in a labelling tool's columns
+        where = {name: [*values, ""] for name, values in where.items()}
     roles = Roles(text, label, group, split, where, columns.names)
     _check_verdicts(columns, roles)
     return roles

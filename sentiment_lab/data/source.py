@@ -80,9 +80,9 @@ class Source:
             BUILTINS[self.name].locate()  # says what to set
         for path in (*listed(self.path), *self._other_paths):
             layout.check_exists(Path(path))
-        if self.labels_path and not (len(self._roots) == 1 and self._roots[0].is_file()):
+        if self.labels_path and not self._roots[0].is_file():
             raise UserError(
-                "dataset.labels_path holds the labels of one file, so dataset.path must name one. "
+                "dataset.labels_path holds the labels of one file: name it first in dataset.path. "
                 "Files called NAME_text.txt and NAME_labels.txt pair up without it."
             )
         # A table's lines would bring labels along, and hide the held-out texts among them.
@@ -184,9 +184,10 @@ class Source:
         """One at a time, so that each can be let go before the next is read."""
         options, roots, given = self._options, self._roots, self._given
         own = replace(options, labels_path=Path(self.labels_path) if self.labels_path else None)
-        if len(roots) > 1 and layout.named_by_class(roots):
-            yield self._table(roots[0], "train", roots, options, roots[0].parent)
-            roots = []
+        starts = (roots[:end] for end in range(len(roots), 1, -1))
+        if by_class := next(filter(layout.named_by_class, starts), None):  # tables may follow
+            yield self._table(roots[0], "train", by_class, options, roots[0].parent)
+            roots = roots[len(by_class) :]
         for path in roots:
             with unpacked(path, options) as root:
                 splits = layout.find_splits(root, options, given)
@@ -196,6 +197,7 @@ class Source:
                 for split, parts in splits.items():
                     shown = path / parts[0].relative_to(root)
                     yield self._table(shown, split, parts, own, root)
+            own = options
         for split, path in given.items():
             with unpacked(path, options) as root:
                 base = next((one for one in self._roots if one in root.parents), root.parent)

@@ -12,6 +12,7 @@ from sentiment_lab.data.collector import NO_LABEL
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.data.duplicates import exact_keys, first_equal, occurs_in
 from sentiment_lab.data.partition import SIDES
+from sentiment_lab.data.picked import is_picked, unpicked
 from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.data.source import Contents
 
@@ -38,11 +39,10 @@ def audit(
     if not len(corpus.train):
         return _audit_unlabelled(corpus)
     splits = {"train": corpus.train, "val": corpus.val, "test": corpus.test}
-    counts = {
-        name: np.bincount(split.targets, minlength=len(corpus.labels))
-        for name, split in splits.items()
-    }
-    majority = counts["train"].argmax()
+    classes = len(corpus.labels)
+    counts = {name: np.bincount(split.targets, minlength=classes) for name, split in splits.items()}
+    sampled = counts | {"train": np.bincount(unpicked(corpus.train).targets, minlength=classes)}
+    majority = sampled["train"].argmax()
     origin = corpus.train.origin
     exact = {name: exact_keys(split.texts) for name, split in splits.items()}
     left_out = sum(map(len, corpus.skipped.values())) + len(corpus.val_seen) + corpus.beyond_limit
@@ -54,12 +54,15 @@ def audit(
         "read": sum(map(len, splits.values())) + left_out,
         "rows": {name: len(split) for name, split in splits.items()},
         "classes": {name: count.tolist() for name, count in counts.items()},
+        "picked": int(is_picked(corpus.train).sum()),
+        "sampled": sampled["train"].tolist(),  # the classes of train's other rows
         "drawn": list(corpus.drawn),
         "folds": None if corpus.folds is None else int(corpus.folds.max()) + 1,
         "baseline": {
             "label": corpus.labels[majority],
             **{
-                name: float(count[majority] / max(count.sum(), 1)) for name, count in counts.items()
+                name: float(count[majority] / max(count.sum(), 1))
+                for name, count in sampled.items()
             },
         },
         **_skipped(corpus.skipped, origin),
@@ -92,6 +95,7 @@ def _audit_unlabelled(corpus: Corpus) -> dict[str, Any]:
         "read": findings["read"] - len(rows),
         "rows": dict.fromkeys(SIDES, 0),
         "classes": {name: [0] * len(corpus.labels) for name in SIDES},
+        "sampled": [0] * len(corpus.labels),
         "baseline": None,
         "skipped": {why: found for why, found in findings["skipped"].items() if why != NO_LABEL},
         "unlabelled": len(texts),

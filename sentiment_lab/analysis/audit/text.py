@@ -34,6 +34,7 @@ def summary(audit: Audit) -> str:
         ("Data", f"{audit['name']}: {rows}"),
         ("Columns", _columns(audit)),
         ("Classes", shown + _positive(audit)),
+        *_picked(audit),
         ("Baseline", _baseline(audit)),
         *(("Skipped", line) for line in _skipped(audit, places=3)),
         *(("Leak", line) for line in _leaks(audit)),
@@ -52,7 +53,7 @@ def details(audit: Audit) -> str:
     if folds := audit.get("folds"):
         splits = f"cross-validated in {folds} folds, so each row is tested once"
         no_leak = "none: copies and near-copies share a fold"
-    head = [*_head(audit), ("Splits", splits + _positive(audit))]
+    head = [*_head(audit), ("Splits", splits + _positive(audit)), *_picked(audit)]
     findings = [
         ("Baseline", _baseline(audit)),
         *_findings(audit),
@@ -128,9 +129,19 @@ def _positive(audit: Audit) -> str:
     return "" if obvious else f"; the positive class is {labels[1]}"
 
 
+def _picked(audit: Audit) -> list[tuple[str, str]]:
+    if not (rows := audit.get("picked")):
+        return []
+    return [
+        ("Picked", f"{_rows(rows)} by suggest: they and their copies train, and are never scored")
+    ]
+
+
 def _baseline(audit: Audit) -> str:
     baseline = audit["baseline"]
     split, where = ("train", "all rows") if audit.get("folds") else ("val", "validation")
+    if split == "train" and audit.get("picked"):
+        where = "the rows that were not picked"
     return f"always answering {baseline['label']} scores {baseline[split]:.1%} on {where}"
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from sentiment_lab.data import limits
-from sentiment_lab.data.names import as_number, polarity
+from sentiment_lab.data.names import SUGGESTED, as_number, polarity
 from sentiment_lab.data.readers.guard import is_guarded, unguarded
 from sentiment_lab.data.readers.header import (
     SAMPLE_ROWS,
@@ -70,7 +70,8 @@ class Dialect:
 def find_dialect(start: str, suffix: str, options: Options) -> Dialect:
     """The layout of a file that begins with `start`. Without a table in it, a line is a text."""
     spreadsheet = {".csv": ",", ".tsv": "\t"}.get(suffix)
-    if options.delimiter:
+    # The delimiter that was named is that of the files beside a sheet, and not its own.
+    if options.delimiter and SUGGESTED not in start.partition("\n")[0]:
         return _try(start, options.delimiter.replace("\\t", "\t"), options)[1]
     sample = start[: start.find("\n", 2**16) + 1] or start
     tried = [_try(sample, mark, options) for mark in _DELIMITERS if mark in sample]

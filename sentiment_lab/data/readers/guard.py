@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sentiment_lab.data.names import as_csv_text
+from sentiment_lab.data.names import SUGGESTED, as_csv_text
 
 _ANSWERS = re.compile(r"predicted(_\d+)?")  # the column that `predict` adds
 
@@ -19,7 +19,8 @@ def is_guarded(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     cells = [cell for row in (header, *rows) for cell in row if cell.startswith(starts)]
     marked = sum(unguarded(cell) != cell for cell in cells)
     quoted = sum(cell.startswith("'") for cell in cells) - marked
-    if any(map(_ANSWERS.fullmatch, header)) and any(name.startswith("p_") for name in header):
+    answered = any(map(_ANSWERS.fullmatch, header)) and any(n.startswith("p_") for n in header)
+    if answered or SUGGESTED in header:
         return True
     # Someone may have removed those columns since. A guard misses no formula, and marks many.
     missed = any(as_csv_text(cell) != cell for cell in cells if not cell.startswith("'"))

@@ -15,6 +15,8 @@ _LONGEST_NAME = 30  # characters, in a header further down than that
 
 def find_header(rows: Rows, options: Options) -> int | None:
     """The header's position among the first rows of a table."""
+    if rows and names.SUGGESTED in rows[0]:  # a sheet, whatever the files beside it need
+        return 0
     filled = {at: sum(bool(cell.strip()) for cell in row) for at, row in enumerate(rows)}
     filled = {at: count for at, count in filled.items() if count}
     if options.header is False or not filled:
