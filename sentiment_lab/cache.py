@@ -72,12 +72,17 @@ def in_memory() -> Iterator[None]:
         _on_disk.reset(token)
 
 
+def is_on_disk() -> bool:
+    """False within `in_memory`."""
+    return _on_disk.get()
+
+
 def cached(kind: str, key: Any, build: Callable[[], Arrays]) -> Arrays:
     """Return the arrays stored under `key`, building them if they are missing or damaged.
 
     A cache that is read-only or full still gives what it holds, and keeps nothing new.
     """
-    if not _on_disk.get():
+    if not is_on_disk():
         return build()
     from filelock import FileLock
 
@@ -94,12 +99,17 @@ def cached(kind: str, key: Any, build: Callable[[], Arrays]) -> Arrays:
                 for name in archive.namelist()
             }
         arrays = build()
-        try:
-            with atomic(entry) as draft:
-                np.savez(draft, **arrays)  # type: ignore[arg-type]
-        except OSError as error:
-            _say_unwritable(cache_folder(), error.strerror)
+        store(entry, arrays)
         return arrays
+
+
+def store(entry: Path, arrays: Arrays) -> None:
+    """Write a file of the cache, or go on without it."""
+    try:
+        with atomic(entry) as draft:
+            np.savez(draft, **arrays)  # type: ignore[arg-type]
+    except OSError as error:
+        _say_unwritable(cache_folder(), error.strerror)
 
 
 @cache  # so that it is said once

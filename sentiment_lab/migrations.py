@@ -40,6 +40,8 @@ def as_meant_in_format_1(settings: dict[str, Any]) -> dict[str, Any]:
         stated["tokenizer.fold_case"] = settings.get("tokenizer.fold_case", False)
     if settings.get("class_weights", "") is None and settings.get("metric") != "accuracy":
         stated["class_weights"] = "none"
+    if "model.freeze" in settings:  # a transformer
+        stated["model.prefix"] = settings.get("model.prefix", "")
     return stated
 
 

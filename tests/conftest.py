@@ -49,8 +49,10 @@ def train_anew(tmp_path_factory, reviews_csv, request):
     def train(*overrides):
         output = tmp_path_factory.mktemp("outputs")
         words = [f"dataset.path={reviews_csv}", f"output_dir={output}", *overrides]
+        if {"model=transformer", "model=probe"} & {*words}:
+            words.append(f"model.name={request.getfixturevalue('tiny_encoder')}")
         if "model=transformer" in words:
-            words += [f"model.name={request.getfixturevalue('tiny_encoder')}", "optimizer.lr=0.003"]
+            words.append("optimizer.lr=0.003")
         if "model=ensemble" not in words:
             return sentiment_lab.train(words)
         sweep = sentiment_lab.train(["-m", *words, "model=cnn,nbsvm"])

@@ -25,7 +25,11 @@ def print_outcome(plan: Plan, folder: Path) -> int:
         record = ran[0][1]
         if record.status not in ("finished", "debug"):
             raise UserError(record.error)
-        print_scores(record.labels, record.metrics)
+        if record.lacks_labels:
+            say("With no labels, the model has no scores and is not calibrated.")
+            say("The command suggest chooses the texts that are worth labelling first.")
+        else:
+            print_scores(record.labels, record.metrics)
         say(f"\nSaved {_what_is_saved(record)} in {shown(folder)}")
         return 0
     if counts["finished"]:

@@ -183,5 +183,7 @@ def _preload(learner: Config, is_worker: bool) -> None:
 def _ending(record: Record) -> str:
     if record.status != "finished":
         return f"failed: {record.error}" if record.error else record.status
+    if record.lacks_labels:
+        return "finished, with no labels to score it on"
     scores = (f"{split} {found[record.metric]:.2%}" for split, found in record.metrics.items())
     return f"{record.metric}: {', '.join(scores)}"

@@ -67,8 +67,9 @@ def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
             make = combine if record.is_ensemble else _train
             _keep(make(config, record, context, code), record, context, folder, code)
             _write_config(config, record, folder)
-            finish(config, folder, record, code)
-            _record_one_epoch(record, context, folder)
+            if record.metrics:
+                finish(config, folder, record, code)
+                _record_one_epoch(record, context, folder)
         record.status = "debug" if debugging else "finished"
     except Pruned:
         record.status = "pruned"
@@ -173,13 +174,15 @@ def _keep(found: Fit, record: Record, context: Context, folder: Path, code: Path
     """Save the model and its held-out answers, and see that it loads."""
     with context.stage("save"):
         replace_model(folder, found.model)
-        write_predictions(folder, found.model.labels, {"val": found.val})
         if found.test:
             withhold(folder, record, found.test)
-        if found.test or not record.settings["score_test"]:  # else scoring test loads it
+        asked_later = found.val and not found.test and record.settings["score_test"]
+        if not asked_later:  # else scoring test loads it
             Model.load(folder / MODEL_FOLDER, code)
-    with context.stage("score"):
-        record.metrics = {"val": found.model.task.score(found.val)}
+    if found.val:
+        with context.stage("score"):
+            write_predictions(folder, found.model.labels, {"val": found.val})
+            record.metrics = {"val": found.model.task.score(found.val)}
     record.training["temperature"] = found.model.calibration.temperature
     record.parameters, record.device = found.model.classifier.parameters, context.device
     record.texts_per_second = context.texts_per_second

@@ -24,6 +24,7 @@ from sentiment_lab.registry import find_kind, kind_of
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.terminal import say
 
 MODEL_FOLDER = "model"
 MANIFEST_FILE = "manifest.json"
@@ -166,6 +167,8 @@ class Model:
             if not (np.isfinite(probe).all() and model.calibration.temperature > 0):
                 raise ValueError("its answers are not probabilities")
             model.task.decide(probe)
+            if not model.calibration.fitted:
+                say("This model has seen no labels, so its probabilities are not calibrated.")
             return model
         except UserError:
             raise

@@ -12,7 +12,7 @@ from sentiment_lab.runs.record import RECORD_FILE, Record
 
 def upgrade_manifest(manifest: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Today's manifest for the model in `folder`, under which it answers as it did."""
-    added = {"metric": "accuracy", "shares": None, "weights": None, "bias": None}
+    added = {"metric": "accuracy", "shares": None, "weights": None, "bias": None, "fitted": True}
     return manifest | added | {"schema": asdict(_schema_of(folder.parent))}
 
 

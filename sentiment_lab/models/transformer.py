@@ -1,4 +1,4 @@
-"""A pretrained Hugging Face encoder, averaged over a text's tokens, under a linear layer."""
+"""A pretrained Hugging Face encoder, pooled over a text's tokens, under a linear layer."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import safetensors.torch
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from sentiment_lab.importing import import_extra, quick_imports
@@ -30,25 +31,34 @@ _HEAD_FILE = "head.safetensors"
 
 
 @dataclass(frozen=True)
-class Transformer:
-    """The settings of `model=transformer`."""
+class Encoder:
+    """The settings that name a pretrained encoder."""
 
-    name: NameOrFolder | None  # on the Hugging Face Hub; None goes by the texts' language
-    freeze: bool
-    dropout: Rate
+    name: NameOrFolder | None = None  # on the Hugging Face Hub; None goes by the texts' language
+    revision: str | None = None  # a commit, branch or tag there; None is the newest
+    prefix: str | None = None  # goes before each text; None is what the encoder's card prescribes
 
     def __post_init__(self) -> None:
         import_extra("transformers", "transformer")
 
 
+@dataclass(frozen=True)
+class Transformer(Encoder):
+    """The settings of `model=transformer`."""
+
+    freeze: bool = False
+    dropout: Rate = 0.0
+
+
 class Pooled(nn.Module):
-    """A pretrained encoder that gives one vector for each text: the mean of its tokens'."""
+    """A pretrained encoder that gives one vector for each text, pooled from some layers."""
 
     scoring_budget = 1 << 11  # padded tokens in a batch; more would leave the processor's cache
 
-    def __init__(self, pretrained: Any) -> None:
+    def __init__(self, pretrained: Any, pooling: str, layers: Sequence[int]) -> None:
         super().__init__()
-        self.pretrained, self.output_dim = pretrained, pretrained.config.hidden_size
+        self.pretrained, self.pooling, self.layers = pretrained, pooling, list(layers)
+        self.output_dim = pretrained.config.hidden_size * len(layers)
         # It serves only the pretraining task, and DDP refuses parameters that get no gradient.
         if pooler := getattr(pretrained, "pooler", None):
             pooler.requires_grad_(False)
@@ -57,16 +67,22 @@ class Pooled(nn.Module):
         mask = mask_of(lengths, ids.shape[1]).long()
         plain = ids.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
         with onednn_linear() if plain else nullcontext():
-            states = self.pretrained(input_ids=ids, attention_mask=mask).last_hidden_state
-        return pool("mean", states, lengths)
+            inner = self.layers != [-1]
+            found = self.pretrained(input_ids=ids, attention_mask=mask, output_hidden_states=inner)
+        layers = (
+            [found.hidden_states[at] for at in self.layers] if inner else [found.last_hidden_state]
+        )
+        if self.pooling == "first":
+            return torch.cat([states[:, 0] for states in layers], dim=1)
+        return torch.cat([pool("mean", states.float(), lengths) for states in layers], dim=1)
 
 
 class TransformerNetwork(nn.Module):
     """From token ids and lengths to logits."""
 
-    def __init__(self, pretrained: Any, classes: int) -> None:
+    def __init__(self, encoder: Pooled, classes: int) -> None:
         super().__init__()
-        self.encoder = Pooled(pretrained)
+        self.encoder = encoder
         self.head = nn.Linear(self.encoder.output_dim, classes)
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
@@ -80,19 +96,36 @@ class TransformerClassifier:
     tokenizer: Any
     network: TransformerNetwork
     max_length: int
+    prefix: str = ""
 
     @classmethod
-    def pretrained(cls, source: str | Path, classes: int, max_length: int) -> Self:
+    def pretrained(
+        cls,
+        source: str | Path,
+        classes: int,
+        max_length: int,
+        prefix: str = "",
+        pooling: str = "mean",
+        layers: Sequence[int] = (-1,),
+        revision: str | None = None,
+    ) -> Self:
         """From a hub name or a folder. Neither may bring code of its own."""
         with _transformers() as library:
-            tokenizer = library.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+            tokenizer = library.AutoTokenizer.from_pretrained(
+                source, revision=revision, trust_remote_code=False
+            )
             encoder = library.AutoModel.from_pretrained(
-                source, trust_remote_code=False, dtype=torch.float32
+                source, revision=revision, trust_remote_code=False, dtype=torch.float32
             )
         positions = getattr(encoder.config, "max_position_embeddings", max_length)
         # RoBERTa's first two positions are not for tokens.
         longest = min(max_length, tokenizer.model_max_length, positions - 2)
-        return cls(tokenizer, TransformerNetwork(encoder, classes), longest)
+        return cls(
+            tokenizer,
+            TransformerNetwork(Pooled(encoder, pooling, layers), classes),
+            longest,
+            prefix,
+        )
 
     @property
     def runner(self) -> Runner:
@@ -110,7 +143,8 @@ class TransformerClassifier:
 
     def encode(self, texts: Sequence[str]) -> Tokens:
         """The encoder's own token ids, with its marks for start and end."""
-        cleaned = list(map(WordTokenizer().clean, texts))  # of markup and half characters
+        clean = WordTokenizer().clean  # of markup and half characters
+        cleaned = [self.prefix + clean(text) for text in texts]
         ids = self.tokenizer(cleaned, verbose=False)["input_ids"] if cleaned else []
         flat = np.fromiter(chain.from_iterable(ids), np.int32)
         return Tokens([], flat, np.cumsum([0, *map(len, ids)]))
@@ -118,15 +152,29 @@ class TransformerClassifier:
     def outputs(self, texts: Sequence[str]) -> Outputs:
         bar = partial(progress, desc="Labelling", unit="batch")
         tokens = self.encode(texts)
-        known = count_by_text(tokens, ~np.isin(tokens.ids, self.tokenizer.all_special_ids)) > 0
-        return Outputs(self.runner.outputs(tokens, self.network.head.out_features, bar), known)
+        logits = self.runner.outputs(tokens, self.network.head.out_features, bar)
+        return Outputs(logits, self.knows(tokens))
+
+    def knows(self, tokens: Tokens) -> NDArray[np.bool_]:
+        """For each text, whether it has a token that the encoder knows, beyond the prefix."""
+        own, blank = (
+            count_by_text(each, ~np.isin(each.ids, self.tokenizer.all_special_ids))
+            for each in (tokens, self.encode([""]))
+        )
+        return own > blank
 
     def save(self, folder: Path) -> dict[str, Any]:
         with _transformers():
             self.tokenizer.save_pretrained(folder)
             self.network.encoder.pretrained.save_pretrained(folder)
         (folder / _HEAD_FILE).write_bytes(safetensors.torch.save(self.network.head.state_dict()))
-        return {"classes": self.network.head.out_features, "max_length": self.max_length}
+        return {
+            "classes": self.network.head.out_features,
+            "max_length": self.max_length,
+            "prefix": self.prefix,
+            "pooling": self.network.encoder.pooling,
+            "layers": self.network.encoder.layers,
+        }
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], allow_code: Path | None) -> Self:

@@ -52,6 +52,11 @@ class Record:
     refit: bool = False  # whether model/ was fitted on all labelled rows, after the scoring
 
     @property
+    def lacks_labels(self) -> bool:
+        """Whether its data had none, so that nothing could be scored or calibrated."""
+        return self.rows.get("train") == 0
+
+    @property
     def title(self) -> str:
         """The model's name for a reader, with the inputs that its own name does not show."""
         return f"{self.model}+ratios" if self.settings.get("ratio_ngrams") else self.model

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from sentiment_lab.errors import UserError
-from sentiment_lab.runs.record import ENSEMBLE, RECORD_FILE, Record, find_runs
+from sentiment_lab.runs.record import RECORD_FILE, Record, find_runs
 from sentiment_lab.scoring.metrics import Metric
+
+UNSCORED = "unscored"
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Run:
     @property
     def is_ensemble(self) -> bool:
         """Whether it combines other runs."""
-        return self.record.model == ENSEMBLE
+        return self.record.is_ensemble
 
     @property
     def closes_recipe(self) -> bool:
@@ -81,7 +83,7 @@ class Unranked:
     """A run that is in no row of the leaderboard, and why."""
 
     folder: Path
-    status: str  # the record's, or "unreadable", "repeated" or "incomplete"
+    status: str  # the record's, or "unscored", "unreadable", "repeated" or "incomplete"
     reason: str = ""
 
 
@@ -96,7 +98,9 @@ def read_runs(folders: Sequence[Path]) -> tuple[list[Run], list[Unranked]]:
         except UserError as error:
             others.append(Unranked(folder, "unreadable", str(error)))
             continue
-        if record.status == "finished":
+        if record.status == "finished" and record.lacks_labels:
+            others.append(Unranked(folder, UNSCORED, "Its data has no labels to score it on."))
+        elif record.status == "finished":
             finished.append(Run(folder, record))
         else:
             others.append(Unranked(folder, record.status, record.error or ""))
@@ -113,7 +117,7 @@ def _check(record: Record) -> None:
     for name, default in vars(Record()).items():
         if default is not None and not isinstance(getattr(record, name), type(default)):
             raise UserError(f"{RECORD_FILE} is damaged at '{name}'.")
-    if record.status != "finished":
+    if record.status != "finished" or record.lacks_labels:
         return
     scores = record.metrics.get("val")
     if not (isinstance(scores, dict) and record.metric in scores):

@@ -12,8 +12,8 @@ import numpy as np
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.configurations import Configuration, configurations, grouped
-from sentiment_lab.runs.record import RECORD_FILE
-from sentiment_lab.runs.run import Run, read_runs, usual_metric
+from sentiment_lab.runs.record import RECORD_FILE, Record
+from sentiment_lab.runs.run import UNSCORED, Run, read_runs, usual_metric
 from sentiment_lab.scoring.metrics import METRICS, Metric, from_confusion
 from sentiment_lab.terminal import say
 
@@ -24,7 +24,11 @@ def best_run(folder: Path) -> Path:
     """`folder` if it is a run. Else the best finished run under it, with a note on the choice."""
     if (folder / RECORD_FILE).is_file():
         return folder
-    runs, _ = read_runs([folder])
+    runs, unranked = read_runs([folder])
+    if not runs and (unscored := [each.folder for each in unranked if each.status == UNSCORED]):
+        newest = max((Run(path, Record.read(path)) for path in unscored), key=lambda run: run.order)
+        say(f"Using the newest run, since none has labels to be scored on: {newest.folder}")
+        return newest.folder
     if not runs:
         raise UserError(f"There is no finished run under '{folder}'. Train one, or name another.")
     versions, *others = data_sets = _data_sets(blocks(configurations(runs)[0]))

@@ -23,6 +23,7 @@ class Calibration:
 
     temperature: float = 1.0
     bias: tuple[float, ...] | None = None  # for each class
+    fitted: bool = True  # false for a model that has seen no labels
 
     def __call__(self, logits: NDArray[Any]) -> Floats:
         return logits.astype(np.float64) / self.temperature + np.array(self.bias or 0.0)

@@ -16,9 +16,12 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Classifier, Outputs
 from sentiment_lab.scoring.predictions import Predictions, pooled
+from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.terminal import progress
-from sentiment_lab.training.learner import Context, Deadline, Learner, TrainingData
+from sentiment_lab.training.learner import Context, Deadline, Learner, Recalls, TrainingData
+
+_TEXTS_TIMED = 48
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Fit:
     """A model, and answers for rows that had no part in making them."""
 
     model: Model
-    val: Predictions
+    val: Predictions | None  # None if there are no labels
     test: Predictions | None = None  # only if the model cannot be asked, having seen those rows
 
 
@@ -35,15 +38,23 @@ def fit(
 ) -> Fit:
     """Learn from the training rows and calibrate on validation, in memory. Test stays unseen.
 
-    A corpus in folds is cross-validated instead, and its model learns from all its rows.
+    A corpus in folds is cross-validated instead, and its model learns from all its rows. One
+    without labels gives a model that is neither calibrated nor scored.
     """
     context = context or Context()
     if corpus.folds is not None:
         return _CrossValidation(learner, corpus, task, context).scored()
-    val = corpus.val
-    classifier = _learn(learner, TrainingData(task, corpus.train, val, corpus.unlabelled), context)
+    if not len(corpus.train) and getattr(learner, "needs_labels", True):
+        raise UserError(
+            f"{corpus.name} has no labels, which this model needs. "
+            "To go by the classes' names or descriptions, set model=probe."
+        )
+    data, val = _data(corpus, task, corpus.train, corpus.val), corpus.val
+    classifier = _learn(learner, data, context)
+    if not len(val):
+        return Fit(Model(classifier, task, Calibration(fitted=False), corpus.schema), None)
     with context.stage("score"):
-        outputs = _outputs(classifier, val, context)
+        outputs = _outputs(learner, classifier, data, val, context)
         model = Model(classifier, task, task.calibrate(outputs, val.targets), corpus.schema)
         return Fit(model, task.answer(val.ids, val.targets, task.cross_fit(outputs, val.targets)))
 
@@ -54,7 +65,7 @@ def refit(learner: Learner, corpus: Corpus, model: Model, earlier: Context) -> M
     context = Context(earlier.seed, quiet=True, notes=notes)
     context.last_epoch = earlier.notes.get("best_epoch")
     rows = corpus.labelled()
-    data = TrainingData(model.task, rows, rows.none(), corpus.unlabelled)
+    data = _data(corpus, model.task, rows, rows.none())
     return replace(model, classifier=_learn(learner, data, context), folder=None)
 
 
@@ -86,7 +97,7 @@ class _CrossValidation:
         """Fits on all rows, and then without each set of up to `depth` folds."""
         lacking = [set(each) for n in range(depth) for each in combinations(self.numbers, n + 1)]
         self.context.deadline, whole = self._share(len(lacking) + 1), self.context.deadline
-        data = TrainingData(self.task, self.rows, self.rows.none(), self.corpus.unlabelled)
+        data = _data(self.corpus, self.task, self.rows, self.rows.none())
         classifier = _learn(self.learner, data, self.context)
         self.context.deadline = whole
         with in_memory():  # no fold's tokens or vectors will be asked for again
@@ -133,9 +144,10 @@ class _CrossValidation:
         task = Classification.of(labels, train.targets, self.task.metric)
         context = Context(self.context.seed, quiet=True, deadline=self._share(fits_to_come))
         context.seconds = self.context.seconds
-        data = TrainingData(task, train, train.none(), self.corpus.unlabelled)
+        data = _data(self.corpus, task, train, train.none())
         classifier = _learn(self.learner, data, context)
-        found = _outputs(classifier, self.rows.take(np.flatnonzero(asked)), self.context)
+        rows = self.rows.take(np.flatnonzero(asked))
+        found = _outputs(self.learner, classifier, data, rows, self.context)
         outputs.logits[asked] = found.logits.min(axis=1, keepdims=True)  # for a class it lacks
         outputs.logits[np.ix_(asked, present)], outputs.known[asked] = found.logits, found.known
         return outputs
@@ -161,6 +173,11 @@ def _among(targets: NDArray[np.int64], classes: NDArray[np.int64]) -> NDArray[np
     return classes.searchsorted(targets) if targets.ndim == 1 else targets[:, classes]
 
 
+def _data(corpus: Corpus, task: Classification, train: Split, val: Split) -> TrainingData:
+    described = dict(zip(corpus.labels, corpus.descriptions, strict=False))
+    return TrainingData(task, train, val, corpus.unlabelled, described)
+
+
 def _learn(learner: Learner, data: TrainingData, context: Context) -> Classifier:
     with _own_random_state():
         return learner.fit(data, context)
@@ -176,10 +193,23 @@ def _own_random_state() -> Iterator[None]:
         yield
 
 
-def _outputs(classifier: Classifier, rows: Split, context: Context) -> Outputs:
-    started = time.perf_counter()
-    outputs = classifier.outputs(rows.texts)
-    context.texts_per_second = len(rows) / (time.perf_counter() - started)
+def _outputs(
+    learner: Learner, classifier: Classifier, data: TrainingData, rows: Split, context: Context
+) -> Outputs:
+    """For held-out rows. The first that the classifier itself reads tell its speed."""
+
+    def timed(texts: list[str]) -> Outputs:
+        started, found = time.perf_counter(), classifier.outputs(texts)
+        speed = len(texts) / (time.perf_counter() - started)
+        context.texts_per_second = context.texts_per_second or speed
+        return found
+
+    if isinstance(learner, Recalls):
+        if context.texts_per_second is None:
+            timed(rows.texts[:_TEXTS_TIMED])
+        outputs = learner.recall(classifier, data, rows.texts)
+    else:
+        outputs = timed(rows.texts)
     if not np.isfinite(outputs.logits).all():
         raise UserError("The model's outputs are NaN or infinite. Check its settings.")
     return outputs

@@ -1,11 +1,11 @@
 """What every learner is given, and what it gives back."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.embeddings.sources import Embedding, EmbeddingMatrix, TrainingTexts
 from sentiment_lab.errors import UserError
-from sentiment_lab.models.classifier import Classifier
+from sentiment_lab.models.classifier import Classifier, Outputs
 from sentiment_lab.registry import name_of
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.terminal import say
@@ -39,6 +39,7 @@ class TrainingData:
     train: Split
     val: Split  # to choose an epoch by; empty if no rows can be spared for that
     unlabelled: Callable[[], list[str]]
+    descriptions: Mapping[str, str | None] = field(default_factory=dict)  # by label
 
     @property
     def classes(self) -> NDArray[np.int64]:
@@ -102,6 +103,14 @@ class Learner(Protocol):
     def depends_on_seed(self) -> bool: ...
 
     def fit(self, data: TrainingData, context: Context) -> Classifier: ...
+
+
+@runtime_checkable
+class Recalls(Protocol):
+    """A learner that has a quicker way to a classifier's outputs than to ask it."""
+
+    def recall(self, classifier: Classifier, data: TrainingData, texts: Sequence[str]) -> Outputs:
+        """The outputs for `texts` of the classifier that it has just fitted to `data`."""
 
 
 def read_training_texts(tokenizer: Tokenizer, data: TrainingData) -> tuple[Tokenizer, Tokens]:

@@ -40,7 +40,7 @@ def test_command_line_and_http_agree_with_python(run, cli):
 
 def test_onnx_agrees_with_python(run, cli, tmp_path):
     answer = cli("export", run, "--output", "shipped")
-    if Record.read(run).model in ("transformer", "ensemble"):
+    if Record.read(run).model in ("transformer", "probe", "ensemble"):
         assert (answer.status, "cannot be exported" in answer.err) == (1, True)
         return
     assert answer.out == "shipped\n"

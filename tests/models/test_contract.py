@@ -27,8 +27,9 @@ VARIANTS = [
 ]
 MODELS = [f"model={name}" for name in (*options("model"), "ensemble")]
 
-# These pool single words' vectors or counts, so that no order reaches them.
-ORDERLESS = ["model=bow", "model=mean", "model=svc"]
+# These pool single words' vectors or counts, so that no order reaches them. Nor does it
+# reach a probe over the tiny encoder, which was never pretrained.
+ORDERLESS = ["model=bow", "model=mean", "model=svc", "model=probe"]
 FOR_ORDER = {
     "model=mlp": "model.pooling=flatten max_length=8",
     "model=transformer": "trainer.max_epochs=12 early_stopping.patience=null",

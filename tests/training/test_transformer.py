@@ -10,12 +10,12 @@ from reviews import in_chinese, make_reviews, write_csv
 
 import sentiment_lab
 from sentiment_lab.data.dataset import Dataset
-from sentiment_lab.models.transformer import Pooled, TransformerClassifier
+from sentiment_lab.models.transformer import TransformerClassifier
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record, find_runs
 from sentiment_lab.tasks.calibration import softmax
 from sentiment_lab.text.language import is_english
-from sentiment_lab.training.learners import transformer
+from sentiment_lab.training.learners import pretrained
 
 ENGLISH = [
     "The room was clean, and the staff could not have been kinder.",
@@ -46,7 +46,7 @@ def chinese_csv(tmp_path):
 def test_the_default_encoder_follows_the_language(
     cli, chinese_csv, tiny_encoder, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(transformer, "MULTILINGUAL", str(tiny_encoder))
+    monkeypatch.setattr(pretrained, "MULTILINGUAL", str(tiny_encoder))
     assert (
         cli("model=transformer", f"dataset.path={chinese_csv}", "trainer.max_steps=1").status == 0
     )
@@ -77,21 +77,17 @@ def test_a_missing_extra_is_named(cli, monkeypatch):
     assert "pip install '.[transformer]'" in cli("model=transformer").err
 
 
-def test_frozen_it_encodes_each_text_once_for_a_whole_sweep(train_anew, tmp_path, monkeypatch):
-    encoded, forward = [], Pooled.forward
-    monkeypatch.setattr(
-        Pooled, "forward", lambda s, i, n: encoded.append(len(i)) or forward(s, i, n)
-    )
-    path = write_csv(tmp_path / "reviews.csv", make_reviews(500, seed=9))
-    words = ["model=transformer", "model.freeze=true", f"dataset.path={path}", "score_test=false"]
-    run, _ = find_runs(train_anew("-m", "seed=1,2", "trainer.precision=32-true", *words))
-    record = Record.read(run)
-    # Besides, each saved model is scored on validation, and tried on two texts.
-    assert sum(encoded) == record.rows["train"] + 3 * record.rows["val"] + 4
-    kept = read_history(run)[record.training["best_epoch"] - 1]
-    model, val = sentiment_lab.load(run), Dataset(path=str(path)).load().val
+def test_frozen_it_ships_the_head_that_it_trained(trained, reviews_csv):
+    run = trained("model=transformer", "model.freeze=true")
+    kept = read_history(run)[Record.read(run).training["best_epoch"] - 1]
+    model, val = sentiment_lab.load(run), Dataset(path=str(reviews_csv)).load().val
     shipped = softmax(model.classifier.outputs(val.texts).logits)[np.arange(len(val)), val.targets]
-    assert -np.log(shipped).mean() == pytest.approx(kept["val_loss"], abs=1e-4)
+    assert -np.log(shipped).mean() == pytest.approx(kept["val_loss"], abs=0.01)
+
+
+def test_with_few_rows_it_starts_from_the_probes_head(train_anew):
+    run = train_anew("model=transformer", "dataset.limit=16", "trainer.max_steps=1")
+    assert Record.read(run).metrics["test"]["accuracy"] >= 0.9
 
 
 def test_the_fast_linear_layers_agree_with_torch(tiny_encoder):

@@ -1,0 +1,121 @@
+"""`model=probe` with few labels or none, beside SetFit and plain logistic regression.
+
+python -m benchmarks.few_labels --peers .venv-peers/bin/python
+
+Every side gets the same drawn rows and nothing else, and the same encoder.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+import sentiment_lab
+from benchmarks.measuring import load, print_markdown
+
+CORPORA = ("rotten_tomatoes", "tweets", "sst5")
+ENCODER, PREFIX = "intfloat/e5-small-v2", "query: "
+
+
+def drawn(corpus, seed: int, each: int = 0, total: int = 0):
+    """`each` rows of every class, or `total` rows at random."""
+    random, targets = np.random.default_rng(seed), corpus.train.targets
+    if total:
+        return corpus.train.take(random.permutation(len(targets))[:total])
+    classes = (np.flatnonzero(targets == label) for label in range(len(corpus.labels)))
+    return corpus.train.take(np.concatenate([random.permutation(own)[:each] for own in classes]))
+
+
+def ours(corpus, rows, model: str = "probe") -> tuple[list[int], float]:
+    """A whole run: cross-validation, calibration and saving. No rows means no labels."""
+    words = [f"model={model}", f"model.name={ENCODER}", "metric=accuracy"]
+    if rows is None:
+        frame = pd.DataFrame({"text": corpus.train.texts})
+        words.append(f"dataset.classes=[{','.join(corpus.labels)}]")
+    else:
+        frame = pd.DataFrame({"text": rows.texts, "label": np.array(corpus.labels)[rows.targets]})
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        run = sentiment_lab.train([*words, f"output_dir={folder}"], data=frame)
+        seconds = time.perf_counter() - started
+        answers = sentiment_lab.load(run).predict(corpus.test.texts)
+    return [corpus.labels.index(answer["label"]) for answer in answers], seconds
+
+
+def regression(corpus, rows) -> tuple[list[int], float]:
+    """On the last layer's vectors, centred and scaled."""
+    from sentiment_lab.models.transformer import Encoder
+    from sentiment_lab.tasks.classification import Classification
+    from sentiment_lab.training.learner import Context, TrainingData
+    from sentiment_lab.training.learners.pretrained import load_encoder
+
+    started = time.perf_counter()
+    data = TrainingData(Classification(corpus.labels), rows, rows.none(), list)
+    encoder = load_encoder(Encoder(ENCODER), None, False, data, Context())
+    known = encoder.vectors(rows.texts)
+    centre, scale = known.mean(axis=0), known.std(axis=0).mean() * known.shape[1] ** 0.5
+    fitted = LogisticRegression(C=10, max_iter=1000).fit((known - centre) / scale, rows.targets)
+    seconds = time.perf_counter() - started
+    return fitted.predict((encoder.vectors(corpus.test.texts) - centre) / scale), seconds
+
+
+def setfit(corpus, rows, python: str) -> tuple[list[int], float]:
+    job = {"encoder": ENCODER, "prefix": PREFIX, "new": corpus.test.texts}
+    job |= {"texts": rows.texts, "labels": rows.targets.tolist()}
+    with tempfile.TemporaryDirectory() as folder:
+        asked, answered = Path(folder, "job.json"), Path(folder, "answer.json")
+        asked.write_text(json.dumps(job), "utf-8")
+        script = Path(__file__).with_name("setfit_run.py")
+        subprocess.run([python, script, asked, answered], check=True, stdout=sys.stderr)
+        answer = json.loads(answered.read_text("utf-8"))
+    return answer["predicted"], answer["seconds"]
+
+
+def main(arguments: argparse.Namespace) -> None:
+    methods = {
+        "probe": ours,
+        "transformer": lambda *given: ours(*given, "transformer"),
+        "regression": regression,
+        "setfit": lambda *given: setfit(*given, arguments.peers),
+    }
+    plan = [
+        ("None", {}, ["probe"]),
+        ("8 a class", {"each": 8}, ["probe", "transformer", "regression", "setfit"]),
+        ("32 a class", {"each": 32}, ["probe", "regression"]),
+        ("60", {"total": 60}, ["probe"]),
+        ("300", {"total": 300}, ["probe"]),
+    ]
+    corpora = [load(f"dataset={name}", "dataset.split_seed=1") for name in CORPORA]
+
+    def row(size: str, draw: dict, method: str) -> list[str]:
+        scores, seconds = defaultdict(list), 0.0
+        for corpus in corpora:
+            for seed in range(3 if draw else 1):
+                predicted, took = methods[method](
+                    corpus, drawn(corpus, seed, **draw) if draw else None
+                )
+                scores[corpus.name].append(np.mean(predicted == corpus.test.targets))
+                seconds += took / (3 if draw else 1)
+        means = [100 * np.mean(own) for own in scores.values()]
+        return [size, method, *(f"{each:.1f}" for each in (*means, np.mean(means), seconds))]
+
+    wanted = set(arguments.only or methods) - (set() if arguments.peers else {"setfit"})
+    print_markdown(
+        ["Labels", "Method", *CORPORA, "Mean", "Seconds to train on all three"],
+        (row(size, draw, each) for size, draw, own in plan for each in own if each in wanted),
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--peers", metavar="PYTHON", help="of an environment that has setfit")
+    parser.add_argument("--only", nargs="+", metavar="METHOD")
+    main(parser.parse_args())

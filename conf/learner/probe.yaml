@@ -1,0 +1,1 @@
+_target_: sentiment_lab.training.learners.probe.ProbeLearner
