@@ -70,4 +70,5 @@ def _print_csv(labelling: Labelling) -> None:
     def with_plain_breaks(text: str) -> str:  # csv quotes only the line ending that it writes
         return re.sub(r"\r\n?", "\n", text) if "\r" in text else text
 
-    print_csv(labelling, sys.stdout, "\n", plain if sys.stdout.isatty() else with_plain_breaks)
+    clean = plain if sys.stdout.isatty() else with_plain_breaks
+    print_csv(labelling.table(), sys.stdout, "\n", clean)

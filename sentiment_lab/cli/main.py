@@ -25,6 +25,7 @@ COMMANDS = {
     "ensemble": "combine finished runs into a better one",
     "predict": "label new texts, and explain the labels",
     "evaluate": "score a saved model on another labelled file",
+    "suggest": "write the next texts worth labelling, as a sheet to fill in",
     "export": "write a model as ONNX, to run without torch",
     "serve": "answer over HTTP, with a page to try it on",
     "neighbors": "list the nearest words in a run's embedding",

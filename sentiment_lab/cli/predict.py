@@ -11,7 +11,6 @@ from typing import cast
 from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
 from sentiment_lab.cli.reading import add_reading_arguments, reading_options
 from sentiment_lab.errors import UserError
-from sentiment_lab.files import atomic
 from sentiment_lab.terminal import say
 
 
@@ -49,12 +48,13 @@ def run(arguments: argparse.Namespace) -> None:
     from sentiment_lab.cli.answers import print_answers
     from sentiment_lab.inference import inputs
     from sentiment_lab.inference.labelling import Labelling
-    from sentiment_lab.inference.outputs import WRITERS
+    from sentiment_lab.inference.outputs import check_output, save
 
     if arguments.texts and arguments.input:
         raise UserError("Both texts and --input were given. Leave one of them out.")
     if output := arguments.output:
-        _check_output(arguments, list(WRITERS))
+        check_output(output)
+        _check_output(arguments)
     model, options = load_model(arguments), reading_options(arguments)
     if arguments.input:
         source = inputs.from_files(arguments.input, options, model.schema)
@@ -68,17 +68,14 @@ def run(arguments: argparse.Namespace) -> None:
         source = inputs.from_stream(cast(BufferedIOBase, sys.stdin.buffer), options)
     labelling = Labelling(model, source, arguments.explain)
     if output:
-        with atomic(output) as draft:
-            WRITERS[output.suffix.lower()](labelling, draft)
+        save(labelling.table(), output)
         say(f"Saved in {output}")
     else:
         print_answers(labelling, arguments.format or "table")
 
 
-def _check_output(arguments: argparse.Namespace, suffixes: list[str]) -> None:
+def _check_output(arguments: argparse.Namespace) -> None:
     output, suffix = arguments.output, arguments.output.suffix.lower()
-    if suffix not in suffixes or output.is_dir():
-        raise UserError(f"--output {output} must name a file that ends in {', '.join(suffixes)}.")
     if arguments.format and suffix != f".{arguments.format}":
         raise UserError(f"--format {arguments.format} contradicts {output}. Leave --format out.")
     if output.exists() and any(_is_input(output, one) for one in arguments.input or [None]):

@@ -14,7 +14,7 @@ from sentiment_lab.data.readers.columns import Columns
 from sentiment_lab.data.readers.options import NONE, listed
 from sentiment_lab.errors import UserError
 
-SHEET_LABEL = "label"  # a sheet's column of labels, if the run's own has no name
+SHEET_TEXT, SHEET_LABEL = "text", "label"  # a sheet's columns, if the run's own have no names
 
 # What labelling tools write beside a label that someone has checked.
 _ACCEPTED = {"accept", "accepted"}
@@ -38,8 +38,8 @@ def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
     options = columns.options
     text, label, group = options.text_column, options.label_column, options.group_column
     if is_sheet := SUGGESTED in columns.names:  # it has a label, and the settings may not fit it
-        own = same_columns(listed(label), columns) or same_columns([SHEET_LABEL], columns)
-        text, label = same_columns(text, columns), own
+        text = same_columns(text, columns) or same_columns([SHEET_TEXT], columns)
+        label = same_columns(listed(label), columns) or same_columns([SHEET_LABEL], columns)
     if first:
         text = same_columns(first.text, columns) or text
         label = same_columns(listed(first.label), columns) or label

@@ -61,7 +61,7 @@ def from_files(paths: Sequence[Path], options: Options, schema: InputSchema) -> 
             "Label each on its own."
         )
     text = texts[0]
-    kinds, rows = _survey(chain.from_iterable(read() for read in readers), text, options)
+    kinds, rows = _survey(_Files(readers), text, options)
     if not rows:
         raise UserError(f"No row matches {options.flag('where')}. Check its values.")
     if len(text) < len(schema.text):
@@ -70,7 +70,17 @@ def from_files(paths: Sequence[Path], options: Options, schema: InputSchema) -> 
         say(f"Reading the text from the column {', '.join(text)}")
     if options.where:
         say(f"Rows that match {options.flag('where')}: {rows:,}")
-    return Input(chain.from_iterable(read() for read in readers), kinds, text, rows)
+    return Input(_Files(readers), kinds, text, rows)
+
+
+@dataclass(frozen=True)
+class _Files:
+    """The batches of some files, read anew each time that they are gone through."""
+
+    readers: Sequence[Callable[[], Iterator[Batch]]]
+
+    def __iter__(self) -> Iterator[Batch]:
+        return chain.from_iterable(read() for read in self.readers)
 
 
 def _reader(

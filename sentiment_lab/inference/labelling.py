@@ -1,14 +1,15 @@
 """A source's rows with a model's answers beside them, a batch at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 from sentiment_lab.data.readers.batch import Batch
-from sentiment_lab.inference.inputs import Input
+from sentiment_lab.inference.explanation import Influence
+from sentiment_lab.inference.inputs import Input, Kinds
 from sentiment_lab.inference.model import Model, Prediction
+from sentiment_lab.inference.outputs import Table
 from sentiment_lab.terminal import progress
 
 
@@ -32,30 +33,31 @@ class Labelling:
                 bar.clear()  # the answers may go to the same terminal
                 yield batch, predictions
 
-    @cached_property
-    def added(self) -> list[str]:
-        """The new columns' names, numbered if the source has been labelled before."""
-        names = ["predicted", *(f"p_{label}" for label in self.model.labels)]
+    def table(self) -> Table:
+        """The source's columns and then the answers, which are worked out as they are read."""
+        added = self._added()
+
+        def batches() -> Iterator[Batch]:
+            for batch, predictions in self:
+                answers = dict(zip(added, self._answers(predictions), strict=True))
+                yield replace(batch, columns=batch.columns | answers)
+
+        return Table(self.source.columns | added, batches(), self.source.rows, "predictions")
+
+    def _added(self) -> dict[str, Kinds]:
+        """The new columns, numbered if the source has been labelled before."""
+        kinds: dict[str, Kinds] = {"predicted": {str}}
+        kinds |= {f"p_{label}": {float} for label in self.model.labels}
         if self.explain:
-            names.append("explanation")
-        choices = ([f"{name}_{n}" if n > 1 else name for name in names] for n in count(1))
+            kinds["explanation"] = {Influence}
+        ends = (f"_{n}" if n > 1 else "" for n in count(1))
+        choices = ({name + end: kind for name, kind in kinds.items()} for end in ends)
         return next(choice for choice in choices if self.source.columns.keys().isdisjoint(choice))
 
-    @property
-    def header(self) -> list[str]:
-        """The names of an output file's columns."""
-        return [*self.source.columns, *self.added]
-
-    def answers(self, predictions: list[Prediction]) -> list[list[Any]]:
-        """The values of the `added` columns."""
+    def _answers(self, predictions: list[Prediction]) -> list[list[Any]]:
         columns: list[list[Any]] = [[one["label"] for one in predictions]]
         for label in self.model.labels:
             columns.append([one["probabilities"][label] for one in predictions])
         if self.explain:
             columns.append([one["explanation"] for one in predictions])
         return columns
-
-    def tables(self) -> Iterator[list[list[Any]]]:
-        """Each batch as the columns of `header`, in Python's own types."""
-        for batch, predictions in self:
-            yield [*map(batch.values, self.source.columns), *self.answers(predictions)]

@@ -1,4 +1,4 @@
-"""Labelled rows as CSV, JSON lines, Parquet or Excel. In each of them, text stays text."""
+"""Rows as CSV, JSON lines, Parquet or Excel. In each of them, text stays text."""
 
 import csv
 import io
@@ -6,18 +6,20 @@ import json
 import math
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any, TextIO
 
 from sentiment_lab.data.names import as_csv_text
+from sentiment_lab.data.readers.batch import Batch
 from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.errors import UserError
+from sentiment_lab.files import atomic
 from sentiment_lab.importing import import_extra
-from sentiment_lab.inference.explanation import strongest
+from sentiment_lab.inference.explanation import Influence, strongest
 from sentiment_lab.inference.inputs import Kinds, is_long_integer
-from sentiment_lab.inference.labelling import Labelling
 from sentiment_lab.terminal import say
 
 # What JSON may leave as it is, but a terminal obeys, a reader ends a line at, or UTF-8 cannot hold.
@@ -32,6 +34,35 @@ _DATES: dict[type, str] = {
 }
 
 
+@dataclass(frozen=True)
+class Table:
+    """Rows to write, a batch at a time."""
+
+    columns: dict[str, Kinds]
+    batches: Iterable[Batch]
+    rows: int | None
+    worksheet: str  # its name in a workbook
+    encoding: str = "utf-8"  # as CSV or JSON lines
+
+
+def check_output(path: Path) -> None:
+    """Refuse a path that `save` cannot write."""
+    if path.suffix.lower() not in _WRITERS or path.is_dir():
+        raise UserError(f"--output {path} must name a file that ends in {', '.join(_WRITERS)}.")
+
+
+def save(table: Table, path: Path) -> None:
+    """Write a file in the format that its suffix names, whole or not at all."""
+    try:
+        with atomic(path) as draft:
+            _WRITERS[path.suffix.lower()](table, draft)
+    except UnicodeEncodeError as error:
+        raise UserError(
+            f"{path} is to be in {table.encoding}, which lacks the character "
+            f"{error.object[error.start]!r}. Write .xlsx or .parquet instead."
+        ) from None
+
+
 def json_line(value: Any) -> str:
     """One line of JSON lines, safe to print on a terminal."""
     try:
@@ -44,7 +75,7 @@ def json_line(value: Any) -> str:
 
 
 def print_csv(
-    labelling: Labelling, file: TextIO, end: str = "\r\n", clean: Callable[[str], str] = str
+    table: Table, file: TextIO, end: str = "\r\n", clean: Callable[[str], str] = str
 ) -> None:
     """Write CSV that no spreadsheet runs, and say how many cells that took a mark."""
     marked = 0
@@ -59,7 +90,7 @@ def print_csv(
         return guarded
 
     writer = csv.writer(file, lineterminator=end)
-    for columns in _sheet(labelling):
+    for columns in _sheet(table):
         writer.writerows(zip(*(map(cell, column) for column in columns), strict=True))
         file.flush()
     if marked:
@@ -69,21 +100,22 @@ def print_csv(
         )
 
 
-def _write_csv(labelling: Labelling, path: Path) -> None:
+def _write_csv(table: Table, path: Path) -> None:
     # Without the byte order mark, Excel reads Chinese as the system's own encoding.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        print_csv(labelling, file)
+    encoding = "utf-8-sig" if table.encoding == "utf-8" else table.encoding
+    with path.open("w", encoding=encoding, newline="") as file:
+        print_csv(table, file)
 
 
-def _write_jsonl(labelling: Labelling, path: Path) -> None:
-    header = labelling.header
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for columns in labelling.tables():
-            rows = zip(*columns, strict=True)
+def _write_jsonl(table: Table, path: Path) -> None:
+    header = list(table.columns)
+    with path.open("w", encoding=table.encoding, newline="") as file:
+        for batch in table.batches:
+            rows = zip(*map(batch.values, header), strict=True)
             file.writelines(json_line(dict(zip(header, row, strict=True))) for row in rows)
 
 
-def _write_parquet(labelling: Labelling, path: Path) -> None:
+def _write_parquet(table: Table, path: Path) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -95,17 +127,11 @@ def _write_parquet(labelling: Labelling, path: Path) -> None:
             values = [None if value is None else as_text(value) for value in values]
         return pa.array(values, kind)
 
-    kept = labelling.source.columns
-    word = {"word": pa.string(), "start": pa.int64(), "end": pa.int64(), "weight": pa.float64()}
-    types = [*map(_arrow_type, kept.values()), pa.string()]
-    types += [pa.float64()] * len(labelling.model.labels)
-    if labelling.explain:
-        types.append(pa.list_(pa.struct(word)))
-    schema = pa.schema(zip(labelling.header, types, strict=True))
+    types = list(map(_arrow_type, table.columns.values()))
+    schema = pa.schema(zip(table.columns, types, strict=True))
     with pq.ParquetWriter(path, schema) as file:
-        for batch, predictions in labelling:
-            columns = [batch.columns.get(name, [None] * len(batch)) for name in kept]
-            columns += labelling.answers(predictions)
+        for batch in table.batches:
+            columns = [batch.columns.get(name, [None] * len(batch)) for name in table.columns]
             file.write_batch(pa.record_batch(list(map(array, columns, types)), schema=schema))
 
 
@@ -116,20 +142,23 @@ def _arrow_type(kinds: Kinds) -> Any:
     kind = float if kinds == {int, float} else next(iter(kinds)) if len(kinds) == 1 else str
     if isinstance(kind, pa.DataType):
         return kind
+    if kind is Influence:
+        word = {"word": pa.string(), "start": pa.int64(), "end": pa.int64(), "weight": pa.float64()}
+        return pa.list_(pa.struct(word))
     names = {bool: "bool", int: "int64", float: "double", date: "date32", datetime: "timestamp[us]"}
     return pa.type_for_alias(names.get(kind, "string"))
 
 
-def _write_excel(labelling: Labelling, path: Path) -> None:
+def _write_excel(table: Table, path: Path) -> None:
     xlsxwriter = import_extra("xlsxwriter", "excel")
-    _check_excel(labelling.source.rows or 0, _EXCEL_ROWS, "rows")
-    rows = (row for columns in _sheet(labelling) for row in zip(*columns, strict=True))
+    _check_excel(table.rows or 0, _EXCEL_ROWS, "rows")
+    rows = (row for columns in _sheet(table) for row in zip(*columns, strict=True))
     with tempfile.TemporaryDirectory() as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True}
         # XlsxWriter leaves its archive open if it cannot finish it, and that fails again at exit.
         packed = io.BytesIO()
         book = xlsxwriter.Workbook(packed, options)
-        sheet = book.add_worksheet("predictions")
+        sheet = book.add_worksheet(table.worksheet)
         sheet.freeze_panes(1, 0)
         styles = {kind: book.add_format({"num_format": code}) for kind, code in _DATES.items()}
         try:
@@ -161,17 +190,21 @@ def _check_excel(size: int, limit: int, what: str) -> None:
         raise UserError(f"Excel holds at most {limit:,} {what}. Write .csv or .parquet instead.")
 
 
-def _sheet(labelling: Labelling) -> Iterator[list[list[Any]]]:
-    """The header and then the tables, with explanations as people read them."""
-    yield [[name] for name in labelling.header]
-    for columns in labelling.tables():
-        if labelling.explain:
-            sides = ([strongest(words, 1), strongest(words, -1)] for words in columns[-1])
-            columns[-1] = ["; ".join(filter(None, both)) for both in sides]
-        yield columns
+def _sheet(table: Table) -> Iterator[list[list[Any]]]:
+    """The columns of the header and then of each batch, with explanations as people read them."""
+    yield [[name] for name in table.columns]
+    for batch in table.batches:
+        yield [
+            list(map(_in_words, batch.values(name))) if Influence in kinds else batch.values(name)
+            for name, kinds in table.columns.items()
+        ]
 
 
-WRITERS: dict[str, Callable[[Labelling, Path], None]] = {
+def _in_words(explanation: list[Influence]) -> str:
+    return "; ".join(filter(None, [strongest(explanation, 1), strongest(explanation, -1)]))
+
+
+_WRITERS: dict[str, Callable[[Table, Path], None]] = {
     ".csv": _write_csv,
     ".jsonl": _write_jsonl,
     ".parquet": _write_parquet,

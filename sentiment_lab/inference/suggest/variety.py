@@ -1,0 +1,61 @@
+"""Choosing a few texts that stand for many, so that no two labels teach the same."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sentiment_lab.models.classifier import Classifier
+
+_COMPARED_AT_ONCE = 1_500  # texts; time and memory grow with the square of this
+
+
+@runtime_checkable
+class Encodes(Protocol):
+    """A classifier that has a vector for each text, as a pretrained encoder does."""
+
+    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]: ...
+
+
+def varied(
+    classifier: Classifier, texts: Sequence[str], worth: NDArray[Any], count: int
+) -> list[int]:
+    """The positions of `count` texts, such that those of most `worth` have one like them."""
+    parts = ceil(len(texts) / _COMPARED_AT_ONCE)
+    chosen: list[int] = []
+    for part in range(parts):
+        rows = np.arange(part, len(texts), parts)
+        similarity = _similarity(classifier, list(texts[part::parts]))
+        chosen += rows[_cover(similarity, worth[rows], len(range(part, count, parts)))].tolist()
+    return chosen
+
+
+def _cover(similarity: NDArray[Any], worth: NDArray[Any], count: int) -> list[int]:
+    """Greedy facility location: next comes the text that is like most of those not yet covered."""
+    covered, chosen = np.zeros(len(worth), np.float32), list[int]()
+    for _ in range(min(count, len(worth))):
+        gains = worth * ((similarity - covered).clip(0) @ worth.astype(np.float32))
+        gains[chosen] = -1
+        chosen.append(int(gains.argmax()))
+        covered = np.maximum(covered, similarity[chosen[-1]])
+    return chosen
+
+
+def _similarity(classifier: Classifier, texts: list[str]) -> NDArray[np.float32]:
+    """The cosine of each pair, seen from the middle of all, so that what they share is left out."""
+    if isinstance(classifier, Encodes):
+        vectors = classifier.vectors(texts)
+        products = vectors.astype(np.float64) @ vectors.T
+    else:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        # Runs of characters serve languages with and without spaces alike.
+        counter = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True)
+        counts = counter.fit_transform(text[:2_000] for text in texts)
+        products = (counts @ counts.T).toarray()
+    products -= products.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    lengths = np.sqrt(products.diagonal().clip(1e-12))
+    return (products / np.outer(lengths, lengths)).astype(np.float32)
