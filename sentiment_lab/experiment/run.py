@@ -15,6 +15,7 @@ import yaml
 
 from sentiment_lab.config.compose import check_config
 from sentiment_lab.config.resolved import Config, assign, build, build_learner, flatten
+from sentiment_lab.data.picked import unpicked
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import load_corpus
 from sentiment_lab.experiment.ensemble import combine
@@ -146,7 +147,9 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
         write_splits(folder, corpus)
         write_texts(Path(config["output_dir"]), splits["val"])
     metric = config["metric"] or corpus.metric
-    task = Classification.of(corpus.labels, corpus.train.targets, metric, config["threshold"])
+    task = Classification.of(
+        corpus.labels, unpicked(corpus.train).targets, metric, config["threshold"]
+    )
     record.metric = config["metric"] or context.choose("metric", task.metric)
     record.code = own_code(config, code)
     record.write(folder)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from sentiment_lab.cache import in_memory
 from sentiment_lab.data.corpus import Corpus, Split
+from sentiment_lab.data.picked import unpicked
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Classifier, Outputs
@@ -141,7 +142,7 @@ class _CrossValidation:
             return outputs  # nothing can be learned, so the answer is the classes' shares
         train = replace(train, targets=_among(train.targets, present))
         labels = tuple(self.task.labels[label] for label in present)
-        task = Classification.of(labels, train.targets, self.task.metric)
+        task = Classification.of(labels, unpicked(train).targets, self.task.metric)
         context = Context(self.context.seed, quiet=True, deadline=self._share(fits_to_come))
         context.seconds = self.context.seconds
         data = _data(self.corpus, task, train, train.none())

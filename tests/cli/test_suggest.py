@@ -144,6 +144,16 @@ def test_a_partly_filled_sheet_trains_beside_the_first_file(cli, new, suffix):
     assert set(pd.read_csv("next.csv")["text"]) == set(NEW) - set(sheet["text"][:25])
 
 
+def test_picked_rows_do_not_move_the_classes_shares(cli):
+    rows = [(*row, "") for row in noisy_reviews([30, 30])]
+    rows += [(f"{nonce(n + 7000)} great", "positive", "picked") for n in range(120)]
+    pd.DataFrame(rows, columns=["text", "label", "suggested_as"]).to_csv("all.csv", index=False)
+    model = sentiment_lab.load(train(cli, "dataset.path=all.csv"))
+    assert (model.task.metric, model.task.shares) == ("accuracy", (0.5, 0.5))
+    fresh = [text for text, _ in noisy_reviews([200, 200], seed=1)]
+    assert model.probabilities(fresh)[:, 1].mean() == pytest.approx(0.5, abs=0.1)
+
+
 def test_no_labelled_text_is_suggested(cli):
     unsure = ("Nobody could tell what this guest meant", "unsure")
     rows = [*noisy_reviews([60, 60]), unsure]
@@ -200,6 +210,7 @@ def test_a_model_without_labels_gets_enough_random_rows_to_be_scored(cli, new, t
     sheet = pd.read_csv("sheet.csv")
     sheet.assign(label=sheet["text"].map(NEW)).to_csv("sheet.csv", index=False)
     run = sentiment_lab.train([*words, "dataset.path=[new.csv,sheet.csv]"])
+    assert Record.read(sentiment_lab.train(["model=nbsvm", "dataset.path=sheet.csv"])).folds == 5
     assert Record.read(run).rows == {"train": 50, "val": 30, "test": 30}
     assert "training rows" in suggest(cli, run, output="next.csv").out
 
