@@ -22,8 +22,7 @@ from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.data.source import Contents
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.model import as_strings
-from sentiment_lab.tasks.classification import Classification
-from sentiment_lab.training.fit import fit_on_all
+from sentiment_lab.training.fit import fit_on_all, task_of
 from sentiment_lab.training.learner import Context
 
 # Of the settings that belong to a run or to its files, an estimator has only these.
@@ -70,9 +69,7 @@ class SentimentClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y has {len(classes)} class, and a classifier needs two or more.")
         config = self._config()
         corpus = _corpus(texts, list(map(as_text, classes.tolist())), numbers, config["dataset"])
-        task = Classification.of(
-            corpus.labels, corpus.train.targets, config["metric"], config["threshold"]
-        )
+        task = task_of(corpus, config["metric"], config["threshold"])
         context = Context(config["seed"], quiet=True)
         with in_memory():
             self.model_ = fit_on_all(build_learner(config), corpus, task, context)

@@ -10,7 +10,7 @@ from sentiment_lab.config.resolved import build_learner
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import load_corpus
 from sentiment_lab.experiment.plan import make_plan
-from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.training.fit import task_of
 from sentiment_lab.training.learner import Context, TrainingData
 from sentiment_lab.training.learners.network import NetworkLearner
 from sentiment_lab.training.lightning.datamodule import SentimentData
@@ -39,8 +39,7 @@ def lightning_parts(
     if config["dataset"].get("cross_validate"):
         raise UserError("A Trainer needs one split. Leave out dataset.cross_validate=true.")
     corpus = load_corpus(config["dataset"] | {"cross_validate": False})[0]
-    metric = config["metric"] or corpus.metric
-    task = Classification.of(corpus.labels, corpus.train.targets, metric, config["threshold"])
+    task = task_of(corpus, config["metric"], config["threshold"])
     data = TrainingData(task, corpus.train, corpus.val, corpus.unlabelled)
     with torch.random.fork_rng(devices=[]):  # the weights follow from `seed` alone
         return learner.untrained(data, corpus.test, Context(config["seed"], quiet=True))

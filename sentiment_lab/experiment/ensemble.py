@@ -92,7 +92,8 @@ def combine(config: Config, record: Record, context: Context, code: Path | None)
     best = best_of(runs)
     for name in ("dataset", "labels", "rows", "fingerprints", "audit", "folds"):
         setattr(record, name, copy.copy(getattr(best.record, name)))
-    labels, counts = tuple(record.labels), record.audit["classes"]["train"]
+    labels = tuple(record.labels)
+    counts = record.audit.get("sampled") or record.audit["classes"]["train"]
     targets = np.arange(len(labels)).repeat(counts)
     task = Classification.of(labels, targets, config["metric"], config["threshold"])
     members = [

@@ -15,7 +15,6 @@ import yaml
 
 from sentiment_lab.config.compose import check_config
 from sentiment_lab.config.resolved import Config, assign, build, build_learner, flatten
-from sentiment_lab.data.picked import unpicked
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import load_corpus
 from sentiment_lab.experiment.ensemble import combine
@@ -33,9 +32,8 @@ from sentiment_lab.runs.predictions import (
 from sentiment_lab.runs.record import CONFIG_FILE, RECORD_FILE, Record
 from sentiment_lab.runs.rows import write_seen, write_splits
 from sentiment_lab.scoring.metrics import METRICS
-from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.terminal import say
-from sentiment_lab.training.fit import Fit, fit
+from sentiment_lab.training.fit import Fit, fit, task_of
 from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Deadline, Pruned
 from sentiment_lab.training.loggers import Log, open_logs
 
@@ -146,14 +144,11 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
         record.folds = 0 if corpus.folds is None else int(corpus.folds.max()) + 1  # -1 is no fold
         write_splits(folder, corpus)
         write_texts(Path(config["output_dir"]), splits["val"])
-    metric = config["metric"] or corpus.metric
-    task = Classification.of(
-        corpus.labels, unpicked(corpus.train).targets, metric, config["threshold"]
-    )
+    task = task_of(corpus, config["metric"], config["threshold"])
     record.metric = config["metric"] or context.choose("metric", task.metric)
     record.code = own_code(config, code)
     record.write(folder)
-    if not metric and task.metric != "accuracy":
+    if not config["metric"] and task.metric != "accuracy":
         say(f"Metric    {task.metric}, because accuracy would reward ignoring the rarer classes")
     context.loggers = _open_logs(config, folder, record)
     if context.deadline:

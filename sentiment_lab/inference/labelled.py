@@ -9,6 +9,7 @@ import numpy as np
 
 from sentiment_lab.data.collector import DROPPED, Collector
 from sentiment_lab.data.corpus import Split
+from sentiment_lab.data.picked import unpicked
 from sentiment_lab.data.readers.columns import Columns
 from sentiment_lab.data.readers.options import Options, listed
 from sentiment_lab.data.readers.tables import as_paths, no_rows, read_table
@@ -60,6 +61,9 @@ def read_labelled(
         places = [*map(rows.origin, ids[:3].tolist()), *(["..."] if len(ids) > 3 else [])]
         reason = "dropped label" if reason == DROPPED else reason
         say(f"Skipped {len(ids):,} ({reason}): {', '.join(places)}")
+    if len(fair := unpicked(rows)) < len(rows):
+        say(f"Skipped {len(rows) - len(fair):,} that suggest picked for being hard.")
+        rows = fair
     positions = np.array([model.labels.index(name) for name in examples.classes])
     return replace(rows, targets=positions[rows.targets])
 

@@ -155,6 +155,11 @@ class TransformerClassifier:
         logits = self.runner.outputs(tokens, self.network.head.out_features, bar)
         return Outputs(logits, self.knows(tokens))
 
+    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """What the head reads of each text."""
+        encoder = self.network.encoder
+        return Runner(encoder, self.runner.batcher).outputs(self.encode(texts), encoder.output_dim)
+
     def knows(self, tokens: Tokens) -> NDArray[np.bool_]:
         """For each text, whether it has a token that the encoder knows, beyond the prefix."""
         own, blank = (

@@ -16,6 +16,7 @@ from sentiment_lab.data.picked import unpicked
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Classifier, Outputs
+from sentiment_lab.scoring.metrics import Metric
 from sentiment_lab.scoring.predictions import Predictions, pooled
 from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.tasks.classification import Classification
@@ -32,6 +33,14 @@ class Fit:
     model: Model
     val: Predictions | None  # None if there are no labels
     test: Predictions | None = None  # only if the model cannot be asked, having seen those rows
+
+
+def task_of(
+    corpus: Corpus, metric: Metric | None = None, threshold: float | None = None
+) -> Classification:
+    """What a corpus asks of a model. Without a metric, its own, or one that suits its classes."""
+    fair = unpicked(corpus.train)
+    return Classification.of(corpus.labels, fair.targets, metric or corpus.metric, threshold)
 
 
 def fit(

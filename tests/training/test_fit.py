@@ -15,6 +15,7 @@ from sentiment_lab.cache import in_memory
 from sentiment_lab.config.compose import resolve
 from sentiment_lab.config.resolved import build_learner
 from sentiment_lab.data.corpus import Corpus, Split
+from sentiment_lab.data.names import SUGGESTED
 from sentiment_lab.runs.predictions import read_predictions
 from sentiment_lab.runs.record import Record, find_runs
 from sentiment_lab.tasks.classification import Classification
@@ -192,3 +193,13 @@ def test_a_run_opens_with_what_it_trains(cli, reviews_csv):
     (line,) = (line for line in said.splitlines() if line.startswith("Model"))
     for part in ("cnn+ratios", "word tokens", "random vectors of 100", "parameters on cpu"):
         assert part in line
+
+
+def test_picked_rows_count_in_no_share_and_no_score(cli):
+    rows = [(*row, "random") for row in noisy_reviews([10, 40])]
+    rows += [(*row, "picked") for row in noisy_reviews([50, 0], seed=1)]
+    pd.DataFrame(rows, columns=["text", "label", SUGGESTED]).to_csv("sheet.csv", index=False)
+    model = sentiment_lab.load(sentiment_lab.train("model=nbsvm dataset.path=sheet.csv"))
+    assert (model.task.shares, model.task.metric) == ((0.2, 0.8), "macro_f1")
+    found = cli("evaluate", "outputs", "--input", "sheet.csv", "--all-rows", "--format", "json")
+    assert json.loads(found.out)["rows"] == 50
