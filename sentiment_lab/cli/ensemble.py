@@ -10,6 +10,7 @@ from sentiment_lab.files import check_vacant
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The runs, and where the ensemble goes."""
     parser.add_argument(
         "runs", nargs="+", type=Path, metavar="RUN", help="runs' folders, or folders of runs"
     )
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Make the ensemble, and print its scores."""
     from sentiment_lab.cli.outcome import print_outcome
     from sentiment_lab.experiment.ensemble import candidates, ensemble_job
     from sentiment_lab.experiment.execution import start

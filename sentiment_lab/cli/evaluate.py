@@ -11,6 +11,7 @@ from sentiment_lab.terminal import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The model, the file, and how to read its labels."""
     add_run_arguments(parser)
     add_device_argument(parser)
     parser.add_argument(
@@ -39,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Print the model's scores on the file."""
     from sentiment_lab.inference.evaluation import unseen_rows
     from sentiment_lab.inference.labelled import read_labelled
 

@@ -9,6 +9,7 @@ from sentiment_lab.terminal import plain, say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The model, and where the export goes."""
     add_run_arguments(parser)
     parser.add_argument(
         "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder"
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Write the export, and print its folder."""
     for module in ("onnx", "onnxruntime"):
         import_extra(module, "onnx")
     from sentiment_lab.inference.export.folder import export

@@ -8,6 +8,7 @@ from sentiment_lab.terminal import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The model, and the words to start from."""
     add_run_arguments(parser)
     parser.add_argument("words", nargs="+", metavar="WORD", help="their vectors are added")
     parser.add_argument("--minus", action="append", default=[], metavar="WORD", help="subtracted")
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Print the nearest words."""
     from sentiment_lab.inference.neighbors import neighbors
 
     if arguments.top < 1:

@@ -7,6 +7,7 @@ from sentiment_lab.importing import import_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The model, and the address to listen on."""
     add_run_arguments(parser)
     add_device_argument(parser)
     parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine only")
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    """Answer requests until Ctrl-C."""
     for module in ("fastapi", "uvicorn"):
         import_extra(module, "serve")
     from sentiment_lab.inference.serve.app import serve

@@ -21,6 +21,8 @@ _CHARACTERS_TO_READ = 8_000_000
 
 
 class Influence(TypedDict):
+    """How much one word of a text counts for its label."""
+
     word: str  # text[start:end]
     start: int
     end: int

@@ -7,6 +7,8 @@ from sentiment_lab.text.vocabulary import PADDING
 
 
 class BagOfWords(nn.Module):
+    """Each word votes for the classes, whatever its place."""
+
     def __init__(self, vocabulary_size: int, classes: int) -> None:
         super().__init__()
         zeros = torch.zeros(vocabulary_size, classes)

@@ -14,6 +14,8 @@ from sentiment_lab.settings import Count, Natural, Rate
 
 
 class CNN(nn.Module):
+    """Encodes a text by how strongly each filter answers to its windows of words."""
+
     def __init__(
         self,
         input_dim: int,

@@ -54,4 +54,5 @@ def pick(values: Tensor, positions: Tensor) -> Tensor:
 
 
 def mask_of(lengths: Tensor, length: int) -> Tensor:
+    """`(batch, length)`, true at each text's real positions."""
     return torch.arange(length, device=lengths.device) < lengths[:, None]

@@ -8,6 +8,8 @@ from sentiment_lab.settings import Rate
 
 
 class Mean(nn.Module):
+    """Encodes a text by pooling its words' vectors. It has no weights of its own."""
+
     def __init__(self, input_dim: int, pooling: Pooling = "mean", dropout: Rate = 0.0) -> None:
         super().__init__()
         self.pooling = pooling

@@ -12,6 +12,8 @@ from sentiment_lab.settings import Count, Rate
 
 
 class MLP(nn.Module):
+    """Encodes a text with a multilayer perceptron."""
+
     def __init__(
         self,
         input_dim: int,

@@ -16,6 +16,8 @@ from sentiment_lab.text.vocabulary import PADDING
 
 @dataclass(frozen=True)
 class Head:
+    """The `head.*` settings: the layers from an encoder's output to the logits."""
+
     hidden_sizes: Sequence[Count] = ()
     sigmoid: bool = False  # one output unit and binary cross-entropy, for two classes
 
@@ -37,6 +39,8 @@ class Head:
 
 
 class EncoderNetwork(nn.Module):
+    """From token ids and lengths to logits, through an embedding, an encoder and a head."""
+
     def __init__(
         self,
         vocabulary_size: int,

@@ -19,6 +19,8 @@ Floats = NDArray[Any]
 
 @dataclass
 class NgramClassifier(TokenClassifier):
+    """Adds up the weights of the n-grams that a text has."""
+
     ngrams: Ngrams
     weights: NDArray[np.float32]  # (features, classes)
     bias: NDArray[np.float32]
@@ -57,4 +59,5 @@ class NgramModel:
 
 
 def log_shares(counts: Floats) -> Floats:
+    """The logarithm of each count's share of its row."""
     return np.log(counts / counts.sum(axis=-1, keepdims=True))

@@ -13,6 +13,7 @@ RecurrentPooling = Literal["last", "max", "mean", "max_mean"]
 
 
 def pooled_dim(pooling: RecurrentPooling, dim: int) -> int:
+    """How wide vectors of `dim` are after pooling."""
     return 2 * dim if pooling == "max_mean" else dim
 
 
@@ -33,6 +34,7 @@ def pool(pooling: RecurrentPooling, states: Tensor, lengths: Tensor) -> Tensor:
 
 
 def argmax_over_time(values: Tensor) -> Tensor:
+    """For each text and dimension, the position of the largest value."""
     if torch.jit.is_tracing() or torch.compiler.is_compiling():
         return values.argmax(dim=1)
     return max_over_time(values)[1]

@@ -20,6 +20,8 @@ _ARRAYS = ("vectors", "centre", "spread", "supports", "weights", "bias")
 
 @dataclass
 class KernelClassifier(TokenClassifier):
+    """A fitted `model=svc`: it weighs a text's closeness to each support vector."""
+
     vectors: Floats  # (vocabulary, dim)
     centre: Floats  # (dim,); with `spread`, it standardises the means
     spread: Floats
@@ -52,11 +54,14 @@ class KernelClassifier(TokenClassifier):
 
 
 def mean_vectors(vectors: Floats, tokens: Tokens) -> Floats:
+    """The mean of each text's word vectors."""
     sums = [sum_rows(vectors, block.ids, block.bounds) for block in tokens.blocks(1 << 13)]
     return np.divide(np.concatenate(sums), tokens.lengths.clip(1)[:, None], dtype=np.float32)
 
 
 @dataclass(frozen=True)
 class SVC:
+    """The settings of `model=svc`."""
+
     C: Positive
     gamma: Positive  # the Gaussian kernel's sharpness, in units of 1 / dimensions

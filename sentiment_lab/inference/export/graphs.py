@@ -82,6 +82,7 @@ class Graph:
 
 
 def to_onnx(model: Model) -> onnx.ModelProto:
+    """The whole model, with its calibration and its decision."""
     classifier = model.classifier
     if isinstance(classifier, NgramClassifier):
         graph, logits = _ngrams(classifier)

@@ -43,6 +43,8 @@ _PAGE_POLICY = (
 
 
 class Question(BaseModel):
+    """The texts to label."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
 
     texts: list[str] = Field(fail_fast=True, json_schema_extra={"maxItems": MAX_TEXTS})
@@ -50,10 +52,13 @@ class Question(BaseModel):
 
 
 class Answer(BaseModel):
+    """One prediction for each text, in order."""
+
     predictions: list[Prediction]
 
 
 def make_app(model: Model) -> FastAPI:
+    """The web application that serves one model."""
     # FastAPI's own documentation pages load their scripts from the internet.
     app = FastAPI(
         title="sentiment_lab",
@@ -126,6 +131,7 @@ def _refusal(status: int, cause: str = "", headers: dict[str, str] | None = None
 
 
 def serve(model: Model, host: str, port: int) -> None:
+    """Listen on that address until Ctrl-C."""
     # No access log: a careless client may put a text in the address.
     config = uvicorn.Config(make_app(model), log_level="warning", access_log=False, ws="none")
     with _listen(host, port) as listener:

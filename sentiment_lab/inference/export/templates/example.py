@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
 
 
 def read(name: str) -> Any:
+    """A JSON file of this folder."""
     return json.loads((HERE / name).read_text(encoding="utf-8"))
 
 
@@ -32,6 +33,7 @@ session = onnxruntime.InferenceSession(HERE / "model.onnx", providers=["CPUExecu
 
 
 def predict(texts: str | Sequence[str]) -> list[dict[str, Any]]:
+    """For each text, its label and the probability of each class."""
     texts = [texts] if isinstance(texts, str) else list(texts)
     tokens = vocabulary.encode(tokenizer(texts))
     answers: list[dict[str, Any]] = [{"text": text} for text in texts]
