@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -188,6 +189,20 @@ class TransformerClassifier:
         classifier.network.head.load_state_dict(safetensors.torch.load_file(folder / _HEAD_FILE))
         classifier.network.requires_grad_(False)
         return classifier
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as its files, for scikit-learn: the library's hooks on the layers cannot be."""
+        with TemporaryDirectory() as folder:
+            settings = self.save(Path(folder))
+            files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        return _from_files, (files, settings)
+
+
+def _from_files(files: dict[str, bytes], settings: dict[str, Any]) -> TransformerClassifier:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        return TransformerClassifier.load(Path(folder), settings, None)
 
 
 @contextmanager
