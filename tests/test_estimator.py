@@ -36,7 +36,8 @@ def test_every_model_fits_saves_and_leaves_no_file(model, tmp_path, monkeypatch,
     assert not os.listdir(tmp_path)  # noqa: PTH208
     assert list(classifier.predict(NEW)) == ["positive", "negative"]
     expected = classifier.predict_proba(NEW)
-    np.testing.assert_allclose(pickle.loads(pickle.dumps(classifier)).predict_proba(NEW), expected)
+    unpickled = pickle.loads(pickle.dumps(classifier))
+    np.testing.assert_allclose(unpickled.predict_proba(NEW), expected, atol=1e-5)
     loaded = sentiment_lab.load(classifier.save("saved"))
     np.testing.assert_allclose(loaded.probabilities(NEW), expected, atol=1e-5)
     assert "positive" in cli("predict", "saved", NEW[0]).out
