@@ -116,6 +116,8 @@ class SentimentClassifier(ClassifierMixin, BaseEstimator):
         return [self.model_.labels.index(as_text(label)) for label in self.classes_.tolist()]
 
     def _config(self) -> Config:
+        if not isinstance(self.overrides, Mapping | None):
+            raise UserError('overrides takes a dict, such as {"optimizer.lr": 1e-3}.')
         overrides = {"model": self.model, **(self.overrides or {})}
         for key, value in overrides.items():
             if key.partition(".")[0] in _OF_A_RUN and key not in _OF_THE_DATA:

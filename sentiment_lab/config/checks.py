@@ -98,6 +98,8 @@ def _remedy(error: ValidationError, hint: Any, key: str, value: Any) -> str:
     first = error.errors()[0]
     if first["type"] == "dict_type":  # a shell expands unquoted braces
         return f"Write a mapping in quotes, as in '{key}={{a:b,c:d}}'."
+    if first["type"] == "is_instance_of" and "." not in key:
+        return f"{key} is no config group with options. Set its keys, as in {key}.KEY=VALUE."
     literals = (each for each in types_in(hint) if get_origin(each) is Literal)
     choices = [str(choice) for each in literals for choice in get_args(each)]
     return suggest(value, choices) if choices else f"{first['msg'].replace('Input', 'It', 1)}."

@@ -42,6 +42,12 @@ from sentiment_lab.terminal import say
 
 PRIMARY = "config"
 
+# What stock applications call things that go by other names here.
+_HABITS = {
+    "ckpt_path": "To go on from a checkpoint, use the command: resume FOLDER",
+    "trainer.gpus": "Write trainer.accelerator=gpu trainer.devices=N.",
+}
+_DEFAULT_CORPUS = "rotten_tomatoes"
 _UNLABELLED = "dataset.unlabelled_path"
 
 
@@ -113,9 +119,16 @@ class Composer:
             groups["dataset"] = "file"
         kept = {group: value for group, value in groups.items() if value is not REMOVED}
         merged = self._merger.merged(self._options_of(kept))
+        if "dataset" not in groups and self._names_a_file(merged):
+            return self.merged([*overrides, Override("dataset", "file")])
         if groups.keys() - kept.keys() <= merged.unused.keys():  # nothing to remove but a fault
             return merged
         return self._merger.merged(self._options_of(groups))
+
+    def _names_a_file(self, merged: Merged) -> bool:
+        """Whether a YAML file gives a path to what is still the default corpus."""
+        chosen, dataset = merged.config["choices"].get("dataset"), merged.config.get("dataset", {})
+        return chosen == _DEFAULT_CORPUS and bool(dataset.get("path"))
 
     def compose(self, overrides: Sequence[Override]) -> Composed:
         """One job's config, with those of the overrides that apply to it. It is not checked."""
@@ -289,8 +302,14 @@ def _models(jobs: Iterable[Composed]) -> str:
 
 
 def _unused(key: str, file: str, what: str, known: set[str]) -> str:
-    advice = package_advice(key, file) or suggest(key, known - {key}) or "--cfg lists the settings."
+    advice = (
+        package_advice(key, file)
+        or _HABITS.get(key)
+        or suggest(key, known - {key})
+        or "--cfg lists the settings."
+    )
     if not file:
         return f"'{key}' is not a setting of {what}. {advice}"
-    waiver = "" if file == SWEEPER_PARAMS else f" To go without it, add '~{key}'."
+    waivable = file != SWEEPER_PARAMS and not package_advice(key, file)
+    waiver = f" To go without it, add '~{key}'." if waivable else ""
     return f"{file}: '{key}' is not a setting of {what}. {advice}{waiver}"

@@ -64,6 +64,8 @@ def advice_on(error: str) -> str:
         return f"\n{GLOBAL_PACKAGE}"
     if "Could not override 'search'" in error:
         return "\nA search is chosen on the command line, with search=NAME."
+    if twice := re.search(r"Multiple values for (\w+)", error):
+        return f"\nIn an experiment's defaults list, write 'override /{twice[1]}: ...'."
     missing = re.search(r"Could not find '(hydra/\w+)", error)
     return f"\n{_replacement(missing[1])}".rstrip() if missing else ""
 

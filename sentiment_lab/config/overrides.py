@@ -73,9 +73,10 @@ def parse(
         if not values:
             raise UserError(f"'{word}' gives no values. Name at least one.")
         if len(values) > 1 and not sweep:
+            is_choice = bool(options(key)) and key not in ("logger", "callbacks")
             raise UserError(
-                f"'{word}' gives {len(values)} values. Add -m to sweep over them, "
-                f"or write a list as '{key}=[{match[2]}]'."
+                f"'{word}' gives {len(values)} values. Add -m to sweep over them"
+                + ("." if is_choice else f", or write a list as '{key}=[{match[2]}]'.")
             )
         axes[key] = [Override(key, value) for value in values]
     return axes

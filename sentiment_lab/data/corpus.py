@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.cache import digest, digest_texts
-from sentiment_lab.data.duplicates import copy_keys, occurs_in, text_hashes
+from sentiment_lab.data.duplicates import copy_keys, first_equal, occurs_in, text_hashes
 from sentiment_lab.data.schema import InputSchema
 
 
@@ -53,6 +53,11 @@ class Split:
     def none(self) -> "Split":
         """A split of this kind without a row."""
         return self.take(_no_rows())
+
+    @cached_property
+    def copies(self) -> NDArray[np.int64]:
+        """For each row, the id of the first here that is a copy or near-copy of it, or its own."""
+        return self.ids[first_equal(self.keys)]
 
     @cached_property
     def hashes(self) -> NDArray[np.int64]:

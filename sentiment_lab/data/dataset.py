@@ -16,7 +16,7 @@ from sentiment_lab.data.source import Contents, Source
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, Seed, Share
 
-FEW_ROWS = 400  # with fewer that can be scored, a corpus is cross-validated
+FEW_ROWS = 400  # with fewer different texts to be scored on, a corpus is cross-validated
 FOLDS = 5
 
 _USUAL_SHARE = 0.1
@@ -117,7 +117,9 @@ class Splitting:
             return self.cross_validate
         if self._sized or (supplied != TRAIN).any():
             return False
-        return bool(can_be_scored(examples).sum() < FEW_ROWS)
+        keys = examples.rows.keys[can_be_scored(examples)]
+        # The first rows usually settle it, and spare a large file from sorting them all.
+        return all(len(np.unique(some)) < FEW_ROWS for some in (keys[: 4 * FEW_ROWS], keys))
 
     def _in_folds(self, contents: Contents, at_least: int = 3) -> Corpus:
         """Every row trains, and is in one fold."""

@@ -53,9 +53,15 @@ def candidates(folders: Sequence[Path]) -> list[Run]:
             },
         }
         if differing := [what for what, differs in differences.items() if differs]:
+            remedy = "Combine runs of one data set, with the same dataset.* settings."
+            if run.record.format != first.record.format:
+                remedy += (
+                    " Even with those, an earlier version, which made one of them, drew other "
+                    "splits from data with near-copies. Repeat the older runs, or leave them out."
+                )
             raise UserError(
                 f"'{first.folder}' and '{run.folder}' have different {' and '.join(differing)}. "
-                "Combine runs of one data set, with the same dataset.* settings."
+                + remedy
             )
     return runs
 

@@ -165,7 +165,19 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
             f"Each of {record.folds} folds was scored by a model that never saw it. The saved "
             f"model has learned from all {len(corpus.train):,} rows."
         )
+    if record.folds and (idle := _needing_validation(record.overrides)):
+        say(
+            f"{idle} had no effect, since these fits set no validation rows aside. "
+            "For a plain split, add dataset.cross_validate=false."
+        )
     return found
+
+
+def _needing_validation(overrides: Sequence[str]) -> str | None:
+    keys = (word.partition("=")[0] for word in overrides)
+    return next(
+        (key for key in keys if key.startswith("early_stopping.") or key.endswith(".monitor")), None
+    )
 
 
 def _keep(found: Fit, record: Record, context: Context, folder: Path, code: Path | None) -> None:

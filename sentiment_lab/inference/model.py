@@ -24,6 +24,7 @@ from sentiment_lab.registry import find_kind, kind_of
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.held_out import HeldOut
 from sentiment_lab.terminal import say
 
 MODEL_FOLDER = "model"
@@ -72,7 +73,7 @@ class Model:
 
     def answer(self, rows: Split) -> Predictions:
         """Its predictions for labelled rows, ready to be scored."""
-        return self.task.answer(rows.ids, rows.targets, self.logits(rows.texts))
+        return self.task.answer(HeldOut.of(rows), self.logits(rows.texts))
 
     def predict(self, texts: str | Iterable[str | None], explain: bool = False) -> list[Prediction]:
         """One prediction for each text of a list or a Series, in order. Missing ones are blank."""

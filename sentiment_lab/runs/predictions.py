@@ -34,6 +34,7 @@ def write_predictions(
                     f"p_{label}": column.astype(np.float32)
                     for label, column in zip(labels, part.probabilities.T, strict=True)
                 },
+                "copy_of": part.examples,
                 **({} if part.folds is None else {"fold": part.folds}),
             }
         )
@@ -66,6 +67,7 @@ def read_predictions(
             positions(table["predicted"]),
             np.stack([numbers(table[f"p_{label}"]) for label in labels], axis=1),
             numbers(table["fold"]) if "fold" in table.column_names else None,
+            numbers(table["copy_of"]) if "copy_of" in table.column_names else None,
         )
         for table in tables
     }

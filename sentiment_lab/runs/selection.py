@@ -25,10 +25,12 @@ def best_run(folder: Path) -> Path:
     if (folder / RECORD_FILE).is_file():
         return folder
     runs, unranked = read_runs([folder])
-    if not runs and (unscored := [each.folder for each in unranked if each.status == UNSCORED]):
-        newest = max((Run(path, Record.read(path)) for path in unscored), key=lambda run: run.order)
-        say(f"Using the newest run, since none has labels to be scored on: {newest.folder}")
-        return newest.folder
+    # A model without labels stands until a scored one has the same classes.
+    runs += [
+        run
+        for run in (Run(e.folder, Record.read(e.folder)) for e in unranked if e.status == UNSCORED)
+        if not any(o.order > run.order and o.record.labels == run.record.labels for o in runs)
+    ]
     if not runs:
         raise UserError(f"There is no finished run under '{folder}'. Train one, or name another.")
     versions, *others = data_sets = _data_sets(blocks(configurations(runs)[0]))
@@ -104,6 +106,8 @@ def goodness(metric: str, score: float) -> float:
 
 
 def _val_score(folds: Sequence[Run], metric: str) -> float:
+    if folds[0].record.lacks_labels:
+        return folds[0].started  # with nothing to go by, the newest
     scores = [run.record.metrics["val"] for run in folds]
     if len(folds) > 1 and metric in METRICS:  # as on their pooled answers
         return float(from_confusion(metric, np.sum([each["confusion"] for each in scores], axis=0)))
@@ -134,6 +138,8 @@ def _same_data(one: Rivals, other: Rivals) -> bool:
 
 def _described(run: Run) -> str:
     title, settings = run.record.title, run.settings
+    if run.record.lacks_labels:
+        return "the newest run, which has no labels to be scored on"
     if run.closes_recipe:
         return f"the ensemble that experiment={settings['experiment']} chose"
     if folds := settings.get("dataset.folds"):

@@ -18,6 +18,12 @@ class Predictions:
     probabilities: NDArray[Any]  # (rows, classes)
     # In a run that cross-validates, the fold that was held out from all that is behind an answer.
     folds: NDArray[np.int64] | None = None
+    copies: NDArray[np.int64] | None = None  # as `Split.copies`; None if none are known
+
+    @property
+    def examples(self) -> NDArray[np.int64]:
+        """Equal for answers that are no independent evidence: those for one row, or its copies."""
+        return self.ids if self.copies is None else self.copies
 
     def take(self, rows: NDArray[Any]) -> "Predictions":
         """Some of the rows, by their positions or a mask."""
@@ -36,5 +42,7 @@ def pooled(parts: Sequence[Predictions]) -> Predictions:
     if len(parts) == 1:
         return parts[0]
     columns = zip(*(vars(part).values() for part in parts), strict=True)
-    joined: list[Any] = [None if each[0] is None else np.concatenate(each) for each in columns]
+    joined: list[Any] = [
+        None if any(one is None for one in each) else np.concatenate(each) for each in columns
+    ]
     return Predictions(*joined)

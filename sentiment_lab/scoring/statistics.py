@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import chdtri, stdtr, stdtrit  # scipy.stats takes a second to import
 
 from sentiment_lab.scoring.influence import influence
@@ -26,7 +28,8 @@ class Estimate:
     """A score over one or more seeds, with what its interval and its tests need."""
 
     scores: Floats  # one per seed
-    influence: Floats  # how much each example moves the mean score, over all its answers
+    by_answer: Floats  # how much each answer moves the mean score
+    examples: NDArray[np.int64]  # which example each answer is for, from 0
     interplay: float  # the variance that shows among both the seeds and the examples
     fall: float  # these three are of the imagined example: see `Influence`
     rise: float
@@ -37,6 +40,11 @@ class Estimate:
     def mean(self) -> float:
         """The score, averaged over the seeds."""
         return float(self.scores.mean())
+
+    @property
+    def influence(self) -> Floats:
+        """How much each example moves the mean score, over all its answers."""
+        return np.bincount(self.examples, weights=self.by_answer).astype(float)
 
     @property
     def spread(self) -> float | None:
@@ -66,10 +74,10 @@ class Estimate:
 
 
 def estimate(metric: str, seeds: Sequence[Predictions]) -> Estimate:
-    """From each seed's answers for the same examples. Answers with one id are one example."""
-    distinct, examples = np.unique(seeds[0].ids, return_inverse=True)
+    """From each seed's answers for the same examples. A row and its copies are one example."""
+    distinct, examples = np.unique(seeds[0].examples, return_inverse=True)
     parts = [influence(metric, answers, len(examples) / len(distinct)) for answers in seeds]
-    by_seed = np.array([np.bincount(examples, weights=part.of_each) for part in parts], float)
+    by_seed = np.array([part.of_each for part in parts], float)
     if (folds := len(seeds[0].by_fold())) > 1:
         # The score speaks for a model that was fitted on all rows, and the folds' models share
         # most of theirs. Nadeau and Bengio's correction allows for that.
@@ -78,8 +86,12 @@ def estimate(metric: str, seeds: Sequence[Predictions]) -> Estimate:
     pairs = count * (count - 1)
     return Estimate(
         scores=np.array([part.score for part in parts]),
-        influence=mean,
-        interplay=sum(_variance(own - mean) for own in by_seed) / pairs if pairs else 0.0,
+        by_answer=mean,
+        examples=examples,
+        interplay=sum(_variance(np.bincount(examples, weights=own - mean)) for own in by_seed)
+        / pairs
+        if pairs
+        else 0.0,
         fall=fmean(part.fall for part in parts),
         rise=fmean(part.rise for part in parts),
         weight=fmean(part.weight for part in parts),
@@ -94,10 +106,12 @@ def p_value(one: Estimate, other: Estimate) -> float:
     shift = higher.fall + lower.rise  # the imagined example speaks against the gap
     if gap - shift < 1e-12:
         return 1.0
-    variance, freedom = _uncertainty(one.influence - other.influence, [one, other])
+    examples = min(one.examples, other.examples, key=np.max)  # format 1 knows of no copies
+    effects = np.bincount(examples, weights=one.by_answer - other.by_answer)
+    variance, freedom = _uncertainty(effects, [one, other])
     variance += shift**2 / fmean([one.weight, other.weight])
     # Under the hypothesis the examples vary around no gap, as in McNemar's test.
-    variance += gap**2 / len(one.influence)
+    variance += gap**2 / len(effects)
     return float(2 * stdtr(freedom, (shift - gap) / math.sqrt(variance)))
 
 
@@ -114,7 +128,7 @@ def corrected(p_values: Sequence[float]) -> list[float]:
     return adjusted.tolist()
 
 
-def _uncertainty(effects: Floats, parts: Sequence[Estimate]) -> tuple[float, float]:
+def _uncertainty(effects: NDArray[Any], parts: Sequence[Estimate]) -> tuple[float, float]:
     """The variance of one estimate or of a difference, and its degrees of freedom."""
     seeded = [part.scores for part in parts if len(part.scores) > 1]
     from_seeds = np.array([scores.var(ddof=1) / len(scores) for scores in seeded])
@@ -129,5 +143,5 @@ def _uncertainty(effects: Floats, parts: Sequence[Estimate]) -> tuple[float, flo
     return float(from_seeds.sum() + from_examples), float(freedom)
 
 
-def _variance(effects: Floats) -> float:
+def _variance(effects: NDArray[Any]) -> float:
     return float(effects.var(ddof=1) * len(effects)) if len(effects) > 1 else 0.0

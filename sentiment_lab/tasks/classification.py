@@ -12,6 +12,7 @@ from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.scoring.metrics import Metric, confusion_matrix, metrics_from_confusion
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Calibration, Floats, calibrate, softmax
+from sentiment_lab.tasks.held_out import HeldOut
 
 Targets = NDArray[Any]  # for each row its class's position, or a row of shares of the classes
 ClassWeights = Literal["balanced", "none"] | None
@@ -91,29 +92,27 @@ class Classification:
             logs.gather(1, targets[:, None])[:, 0] if targets.ndim == 1 else (logs * targets).sum(1)
         )
 
-    def calibrate(self, outputs: Outputs, targets: Targets, proxies: bool = False) -> Calibration:
-        """Fit a calibration to a classifier's outputs for rows that it did not learn from.
+    def calibrate(self, outputs: Outputs, held: HeldOut) -> Calibration:
+        """Fit a calibration to a classifier's outputs for rows that it did not learn from."""
+        firsts = np.unique(held.copies, return_index=True)[1]  # a copy is no further evidence
+        used = firsts[outputs.known[firsts]]
+        shares, doubt = np.array(self.shares), _DOUBT
+        if held.by_proxy:  # few rows tell little of the shares either: Laplace's rule of succession
+            shares, doubt = (shares * len(used) + 1) / (len(used) + len(shares)), _DOUBT_OF_PROXIES
+        wanted = self.distributions(held.targets[used])
+        return calibrate(outputs.logits[used], wanted, shares, doubt)
 
-        `proxies` says that they come from models like it, each of which lacked a fold.
-        """
-        wanted = self.distributions(targets[outputs.known])
-        doubt = _DOUBT_OF_PROXIES if proxies else _DOUBT
-        shares = np.array(self.shares)
-        if proxies:  # few rows tell little of the shares either: Laplace's rule of succession
-            shares = (shares * len(targets) + 1) / (len(targets) + len(shares))
-        return calibrate(outputs.logits[outputs.known], wanted, shares, doubt)
-
-    def cross_fit(self, outputs: Outputs, targets: Targets, proxies: bool = False) -> Floats:
+    def cross_fit(self, outputs: Outputs, held: HeldOut) -> Floats:
         """Each row's calibrated logits, under a calibration that was fitted without that row."""
         logits = np.empty(outputs.logits.shape)
-        for own in self.folds(targets):
-            calibration = self.calibrate(outputs.take(~own), targets[~own], proxies)
+        for own in self.folds(held):
+            calibration = self.calibrate(outputs.take(~own), held.take(~own))
             logits[own] = self.calibrated(outputs.take(own), calibration)
         return logits
 
     def rank(self, outputs: Outputs, targets: Targets) -> dict[Metric, float]:
         """The metrics by which epochs compete: those that the finished model would record."""
-        predicted = self.decide(self.probabilities(self.cross_fit(outputs, targets)))
+        predicted = self.decide(self.probabilities(self.cross_fit(outputs, HeldOut.apart(targets))))
         confusion = confusion_matrix(self.classes(targets), predicted, len(self.labels))
         return {name: float(value) for name, value in metrics_from_confusion(confusion).items()}
 
@@ -126,9 +125,9 @@ class Classification:
         present = counts[counts > 0]
         return 0.0 if self.metric == "accuracy" else float(1 / (len(present) * present.min()))
 
-    def folds(self, targets: Targets) -> list[NDArray[np.bool_]]:
+    def folds(self, held: HeldOut) -> list[NDArray[np.bool_]]:
         """Masks that part held-out rows into stratified folds."""
-        folds = splits.draw(np.arange(len(targets)), self.classes(targets), [1] * _FOLDS, seed=0)
+        folds = splits.draw(held.copies, self.classes(held.targets), [1] * _FOLDS, seed=0)
         return [folds == fold for fold in np.unique(folds)]
 
     # Answering
@@ -150,10 +149,11 @@ class Classification:
             return (probabilities[:, 1] >= self.threshold).astype(np.int64)
         return (probabilities * np.array(self.weights or 1.0)).argmax(axis=1)
 
-    def answer(self, ids: NDArray[np.int64], targets: Targets, logits: Floats) -> Predictions:
+    def answer(self, held: HeldOut, logits: Floats) -> Predictions:
         """The predictions for labelled rows, from their calibrated logits."""
-        probabilities = self.probabilities(logits)
-        return Predictions(ids, self.classes(targets), self.decide(probabilities), probabilities)
+        probabilities, truth = self.probabilities(logits), self.classes(held.targets)
+        predicted = self.decide(probabilities)
+        return Predictions(held.ids, truth, predicted, probabilities, copies=held.copies)
 
     def score(self, answers: Predictions) -> dict[str, Any]:
         """All scores, as they stand under `metrics.val` and `metrics.test` in a record."""

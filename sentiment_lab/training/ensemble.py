@@ -14,6 +14,7 @@ from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.scoring.predictions import Predictions, pooled
 from sentiment_lab.tasks.calibration import Calibration, softmax
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.held_out import HeldOut
 from sentiment_lab.training.fit import Fit
 from sentiment_lab.training.learner import Context
 
@@ -55,23 +56,22 @@ class EnsembleLearner:
         """The ensemble, with its answers on validation and, if `test`, on test."""
         first, votes = members[0].val, _votes([member.val for member in members])
         folds, val, tests = first.by_fold(), [], []
-        proxies = len(folds) > 1
+        held = HeldOut.of(first, by_proxy=len(folds) > 1)
         outputs = _outputs(np.empty(votes.shape[:2]))
         with context.stage("fit"):
             for own in folds:
-                truth = first.truth[own]
-                outputs.logits[own] = held_out_logits(votes[own], truth, task)
-                logits = task.cross_fit(outputs.take(own), truth, proxies)
+                outputs.logits[own] = held_out_logits(votes[own], held.take(own), task)
+                logits = task.cross_fit(outputs.take(own), held.take(own))
                 val.append(_answer(task, first.take(own), logits))
-            # Each row is in the validation of all folds but its own, and must count once.
-            once = np.unique(first.ids, return_index=True)[1]
+            # Copies count once, and so does a row that is in the validation of several folds.
+            once = np.unique(held.copies, return_index=True)[1]
             weights, bias = choose(votes[once], first.truth[once])
             chosen = [at for at in np.argsort(-weights).tolist() if weights[at]]
             models = [members[at].model() for at in chosen]
         ensemble = Ensemble(models, weights[chosen].tolist(), bias.tolist())
-        calibration = task.calibrate(outputs.take(once), first.truth[once], proxies)
+        calibration = task.calibrate(outputs.take(once), held.take(once))
         for number, own in enumerate(folds if test else ()):
-            fitted = task.calibrate(outputs.take(own), first.truth[own], proxies)
+            fitted = task.calibrate(outputs.take(own), held.take(own))
             tests.append(
                 _on_test(members, number, choose(votes[own], first.truth[own]), fitted, task)
             )
@@ -96,11 +96,11 @@ def choose(votes: Floats, truth: NDArray[np.int64]) -> tuple[Floats, Floats]:
         kept = kept[np.argsort(found)[len(kept) // 5 or 1 :]]
 
 
-def held_out_logits(votes: Floats, truth: NDArray[np.int64], task: Classification) -> Floats:
+def held_out_logits(votes: Floats, held: HeldOut, task: Classification) -> Floats:
     """Each row's logits under a choice that was made on the other folds, without its label."""
     logits = np.empty(votes.shape[:2])
-    for own in task.folds(truth):
-        weights, bias = choose(votes[~own], truth[~own])
+    for own in task.folds(held):
+        weights, bias = choose(votes[~own], held.targets[~own])
         logits[own] = votes[own] @ weights + bias
     return logits
 
@@ -121,7 +121,7 @@ def _on_test(
 
 
 def _answer(task: Classification, like: Predictions, logits: Floats) -> Predictions:
-    return replace(task.answer(like.ids, like.truth, logits), folds=like.folds)
+    return replace(task.answer(HeldOut.of(like), logits), folds=like.folds)
 
 
 def _outputs(logits: Floats) -> Outputs:

@@ -20,6 +20,7 @@ from sentiment_lab.scoring.metrics import Metric
 from sentiment_lab.scoring.predictions import Predictions, pooled
 from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.held_out import HeldOut
 from sentiment_lab.terminal import progress
 from sentiment_lab.training.learner import Context, Deadline, Learner, Recalls, TrainingData
 
@@ -64,9 +65,9 @@ def fit(
     if not len(val):
         return Fit(Model(classifier, task, Calibration(fitted=False), corpus.schema), None)
     with context.stage("score"):
-        outputs = _outputs(learner, classifier, data, val, context)
-        model = Model(classifier, task, task.calibrate(outputs, val.targets), corpus.schema)
-        return Fit(model, task.answer(val.ids, val.targets, task.cross_fit(outputs, val.targets)))
+        outputs, held = _outputs(learner, classifier, data, val, context), HeldOut.of(val)
+        model = Model(classifier, task, task.calibrate(outputs, held), corpus.schema)
+        return Fit(model, task.answer(held, task.cross_fit(outputs, held)))
 
 
 def refit(learner: Learner, corpus: Corpus, model: Model, earlier: Context) -> Model:
@@ -100,6 +101,7 @@ class _CrossValidation:
         assert corpus.folds is not None
         self.learner, self.corpus, self.task, self.context = learner, corpus, task, context
         self.rows, self.folds = corpus.train, corpus.folds
+        self.held = HeldOut.of(self.rows, by_proxy=True)
         self.numbers: list[int] = np.unique(self.folds[self.folds >= 0]).tolist()
         self.outputs: dict[frozenset[int], Outputs] = {}  # by the folds that the model lacks
 
@@ -114,8 +116,7 @@ class _CrossValidation:
             for done, left_out in enumerate(progress(lacking, desc="Folds", unit="fit")):
                 self.outputs[frozenset(left_out)] = self._without(left_out, len(lacking) - done)
         scored = self.folds >= 0
-        outputs, targets = self._held_out().take(scored), self.rows.targets[scored]
-        calibration = self.task.calibrate(outputs, targets, proxies=True)
+        calibration = self.task.calibrate(self._held_out().take(scored), self.held.take(scored))
         return Model(classifier, self.task, calibration, self.corpus.schema)
 
     def scored(self) -> Fit:
@@ -123,14 +124,14 @@ class _CrossValidation:
         model, val, test = self.model(depth=2), list[Predictions](), list[Predictions]()
         for fold in self.numbers:
             own, others = self.folds == fold, (self.folds != fold) & (self.folds >= 0)
-            inner, outer = (self.rows.take(np.flatnonzero(each)) for each in (others, own))
+            inner, outer = self.held.take(others), self.held.take(own)
             task, outputs = self._task(inner), self._held_out(fold).take(others)
-            calibration = task.calibrate(outputs, inner.targets, proxies=True)
-            inner_logits = task.cross_fit(outputs, inner.targets, proxies=True)
+            calibration = task.calibrate(outputs, inner)
+            inner_logits = task.cross_fit(outputs, inner)
             outer_logits = task.calibrated(self._held_out().take(own), calibration)
             for answers, rows, logits in ((val, inner, inner_logits), (test, outer, outer_logits)):
-                answer = task.answer(rows.ids, rows.targets, logits)
-                answers.append(replace(answer, folds=np.full(len(rows), fold)))
+                answer = task.answer(rows, logits)
+                answers.append(replace(answer, folds=np.full(len(logits), fold)))
         tested = pooled(test)
         return Fit(model, pooled(val), tested.take(np.argsort(tested.ids)))
 
@@ -162,7 +163,7 @@ class _CrossValidation:
         outputs.logits[np.ix_(asked, present)], outputs.known[asked] = found.logits, found.known
         return outputs
 
-    def _task(self, train: Split) -> Classification:
+    def _task(self, train: HeldOut) -> Classification:
         task = self.task
         return Classification.of(task.labels, train.targets, task.metric, task.threshold)
 

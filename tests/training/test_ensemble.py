@@ -11,6 +11,7 @@ from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.runs.predictions import read_predictions
 from sentiment_lab.runs.record import Record, find_runs
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.held_out import HeldOut
 from sentiment_lab.training.ensemble import choose, held_out_logits
 
 TASK = Classification.of(("negative", "positive"), np.arange(2))
@@ -46,7 +47,9 @@ def test_the_choice_does_not_flatter_the_validation_score():
         votes = votes_of(truth, [0] * 25, random)  # none knows anything
         weights, bias = choose(votes, truth)
         fitted.append(((votes @ weights + bias).argmax(axis=1) == truth).mean())
-        reported.append((held_out_logits(votes, truth, TASK).argmax(axis=1) == truth).mean())
+        reported.append(
+            (held_out_logits(votes, HeldOut.apart(truth), TASK).argmax(axis=1) == truth).mean()
+        )
     assert np.mean(reported) < 0.53 < 0.58 < np.mean(fitted)
 
 
@@ -73,8 +76,8 @@ def test_an_ensemble_is_an_ordinary_run(cli, sweep, tmp_path):
 
     answers = [read_predictions(run, model.labels)["val"] for run in (folder, *runs)]
     stored = np.log(np.stack([each.probabilities for each in answers[1:]], axis=2).astype(float))
-    fair = held_out_logits(stored, answers[0].truth, model.task).astype(np.float32)
-    fair = model.task.cross_fit(Outputs(fair, np.ones(len(fair), bool)), answers[0].truth)
+    fair = held_out_logits(stored, HeldOut.of(answers[0]), model.task).astype(np.float32)
+    fair = model.task.cross_fit(Outputs(fair, np.ones(len(fair), bool)), HeldOut.of(answers[0]))
     np.testing.assert_allclose(answers[0].probabilities, model.task.probabilities(fair), atol=1e-4)
     assert "is in the way" in cli("ensemble", *runs, "--output", folder).err
 

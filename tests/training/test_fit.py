@@ -203,3 +203,13 @@ def test_picked_rows_count_in_no_share_and_no_score(cli):
     assert (model.task.shares, model.task.metric) == ((0.2, 0.8), "macro_f1")
     found = cli("evaluate", "outputs", "--input", "sheet.csv", "--all-rows", "--format", "json")
     assert json.loads(found.out)["rows"] == 50
+
+
+def test_copies_are_no_further_evidence(train):
+    reviews = noisy_reviews([30, 30], clarity=0.3)
+    retweets = [(f"RT @{nonce(n)}: {text}", label) for n in range(10) for text, label in reviews]
+    once, often = (Record.read(train(rows, "model=naive_bayes")) for rows in (reviews, retweets))
+    assert often.folds == 5
+    widths = [np.ptp(each.metrics["test"]["intervals"]["accuracy"]) for each in (once, often)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.2)
+    assert often.metrics["test"]["log_loss"] < 0.72

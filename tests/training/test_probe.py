@@ -134,3 +134,12 @@ def test_the_card_is_followed_and_saved(cli, tiny_encoder, reviews_csv, tmp_path
     assert (classifier.prefix, classifier.network.encoder.pooling) == ("query: ", "first")
     assert classifier.max_length == Record.read(run).training["chosen"]["max_length"] == 24
     assert model.probabilities("").tolist() == [[0.5, 0.5]]
+
+
+def test_a_folder_of_runs_does_not_overlook_a_model_without_labels(cli, words, reviews_csv):
+    pd.DataFrame({"text": [text for text, _ in make_reviews(40)]}).to_csv("new.csv", index=False)
+    cli("model=nbsvm", f"dataset.path={reviews_csv}")
+    cli(*words, "dataset.path=new.csv", "dataset.classes=[negative,positive]")
+    assert "different data sets" in cli("predict", "outputs", "great").err
+    cli("model=nbsvm", f"dataset.path={reviews_csv}")
+    assert "(nbsvm)" in cli("predict", "outputs", "great").err

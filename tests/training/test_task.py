@@ -13,6 +13,7 @@ from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.held_out import HeldOut
 
 
 def outputs_of(logits):
@@ -24,7 +25,7 @@ def test_calibration_undoes_overconfidence_and_a_lean():
     logits = random.normal(size=(20_000, 3))
     truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
     found = Classification.of(tuple("abc"), truth).calibrate(
-        outputs_of(7 * (logits + np.array([1, 0, -1]))), truth
+        outputs_of(7 * (logits + np.array([1, 0, -1]))), HeldOut.apart(truth)
     )
     assert found.temperature == pytest.approx(7, rel=0.05)
     assert found.bias == pytest.approx([-1, 0, 1], abs=0.08)
@@ -35,7 +36,9 @@ def test_four_rows_give_neither_certainty_nor_a_flat_answer(right):
     truth = np.array([0, 0, 1, 1])
     outputs = outputs_of(np.eye(2)[truth if right else 1 - truth] * [[3], [4], [5], [6]])
     task = Classification.of(("a", "b"), truth)
-    sure = task.probabilities(task.calibrated(outputs, task.calibrate(outputs, truth))).max(axis=1)
+    sure = task.probabilities(
+        task.calibrated(outputs, task.calibrate(outputs, HeldOut.apart(truth)))
+    ).max(axis=1)
     assert 0.505 < sure.min() < sure.max() < 0.9
 
 
@@ -45,8 +48,11 @@ def test_cross_fitting_keeps_a_label_from_its_own_answer():
     for _ in range(60):
         truth, outputs = np.arange(20) % 2, outputs_of(random.normal(size=(20, 2)))
         task = Classification.of(("a", "b"), truth)
-        own = task.calibrated(outputs, task.calibrate(outputs, truth))
-        for losses, logits in ((fitted, own), (reported, task.cross_fit(outputs, truth))):
+        own = task.calibrated(outputs, task.calibrate(outputs, HeldOut.apart(truth)))
+        for losses, logits in (
+            (fitted, own),
+            (reported, task.cross_fit(outputs, HeldOut.apart(truth))),
+        ):
             losses.append(-np.log(task.probabilities(logits)[np.arange(20), truth]).mean())
     assert np.mean(fitted) < np.log(2) < np.mean(reported)
 

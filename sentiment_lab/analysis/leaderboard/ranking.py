@@ -137,6 +137,9 @@ def _title(rivals: list[Configuration], contests: list[list[Configuration]]) -> 
         and all(each.settings.get(key) == value for each in rivals)
         and any(each.settings.get(key) != value for each in namesakes)
     ]
+    if own.first.record.format < max(each.first.record.format for each in namesakes):
+        usual = ("dataset.val_share=0.1", "dataset.test_share=0.1")  # now the meaning of null
+        notes = [*(note for note in notes if note not in usual), "split by an earlier version"]
     if folds:
         done = len(own.seeds[0])
         notes.append(f"{folds} folds" if done == folds else f"{done} of {folds} folds")

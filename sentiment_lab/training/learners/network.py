@@ -148,6 +148,9 @@ def _time_to_train(
     scoring = (time.monotonic() - started) / len(sample) * (len(val) + deadline.texts)
     left = deadline.at - time.monotonic() - scoring
     if left < scoring / 2:
-        say(f"There is no time for this model: scoring it alone would take {scoring:.0f} s.")
+        say(
+            f"There is no time for this model: the budget leaves {max(left + scoring, 0):.1f} s, "
+            f"and scoring alone takes {scoring:.1f} s."
+        )
         raise Pruned
     return max(round(left), 1)
