@@ -29,8 +29,7 @@ from sentiment_lab.inference.inputs import from_files
 from sentiment_lab.inference.model import Model
 from sentiment_lab.inference.suggest.choice import choose, random_rows
 from sentiment_lab.models.transformer import TransformerClassifier
-from sentiment_lab.tasks.classification import Classification
-from sentiment_lab.training.fit import fit_on_all
+from sentiment_lab.training.fit import fit_on_all, task_of
 from sentiment_lab.training.learner import Context, TrainingData
 from sentiment_lab.training.learners.pretrained import Frozen, load_encoder
 
@@ -55,7 +54,7 @@ def train(table: pd.DataFrame, folder: Path) -> tuple[Model, Corpus]:
     table.to_parquet(path := folder / "labelled.parquet")
     corpus = Dataset(path=str(path), cross_validate=True).load()
     learner, context = build_learner(resolve({"model": "probe"})), Context(quiet=True)
-    task = Classification.of(corpus.labels, unpicked(corpus.train).targets, "accuracy")
+    task = task_of(corpus, "accuracy")
     model = fit_on_all(learner, corpus, task, context)
     data = TrainingData(task, corpus.train, corpus.val, list)
     frozen = load_encoder(learner.model, learner.max_length, True, data, context)
@@ -81,7 +80,7 @@ def models(pool: pd.DataFrame, folder: Path) -> Iterator[tuple[str, int, Model]]
         labelled = pd.concat([labelled, sheet.assign(suggested_as=[row.kind for row in rows])])
 
 
-def trials(name: str, split: str, draws: int, first: int) -> Iterator[dict]:
+def trials(name: str, split: str, draws: int, first: int) -> Iterator[tuple]:
     corpus = build(resolve({"dataset": name})["dataset"]).load()
     judged, names = getattr(corpus, split), np.array(corpus.labels)
     table = pd.DataFrame({"text": corpus.train.texts, "label": names[corpus.train.targets]})
@@ -92,7 +91,7 @@ def trials(name: str, split: str, draws: int, first: int) -> Iterator[dict]:
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
             for choice, labels, model in models(pool, Path(folder)):
                 score = 100 * np.mean(model.answer(judged).predicted == judged.targets)
-                yield dict(corpus=name, choice=choice, labels=labels, draw=draw, accuracy=score)  # noqa: C408
+                yield name, choice, labels, draw, score
 
 
 if __name__ == "__main__":
@@ -103,7 +102,8 @@ if __name__ == "__main__":
     parser.add_argument("--first-draw", type=int, default=0)
     parsed = parser.parse_args()
     for corpus in parsed.corpora:
-        found = pd.DataFrame(trials(corpus, parsed.split, parsed.draws, parsed.first_draw))
+        scores = trials(corpus, parsed.split, parsed.draws, parsed.first_draw)
+        found = pd.DataFrame(scores, columns=["corpus", "choice", "labels", "draw", "accuracy"])
         by_draw = found.pivot(
             index=["corpus", "choice", "labels"], columns="draw", values="accuracy"
         )
