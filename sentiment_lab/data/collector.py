@@ -214,6 +214,8 @@ class Collector:
         remedy = f"Check {' and '.join(check)}."
         if DROPPED in skipped:
             remedy = f"{flag('label_map')} drops every row that has a label."
+        elif NO_LABEL in skipped:
+            remedy = self.options.without_labels + remedy
         return UserError(f"No row can be used, from {origin(0)} on: {reasons}. {remedy}")
 
     def _not_classes(self, roles: Roles, values: int) -> UserError:

@@ -153,6 +153,18 @@ def _check_verdicts(columns: Columns, roles: Roles) -> None:
         if set(found) - _ACCEPTED:
             accepted = next((each for each in found if each in _ACCEPTED), "accept")
             advise = columns.options.advise
+            if isinstance(roles.label, str) and len(set(columns.filled(roles.label))) == 1:
+                ignored = dict.fromkeys(each for each in found if each.startswith("ignore"))
+                raise UserError(
+                    f"Every row of {columns.source} has the same label, and the column '{name}' "
+                    "says whether it applies. "
+                    + advise("To learn that", "label_column", name)
+                    + (
+                        advise("\nAnd skip the ignored rows", "label_map", ignored)
+                        if ignored
+                        else ""
+                    )
+                )
             raise UserError(
                 f"The column '{name}' of {columns.source} says {', '.join(found)}, so some labels "
                 "seem to have been turned down. "

@@ -67,6 +67,7 @@ def test_the_short_form(corpus):
         "Skipped   1 row, no text: train.csv:24",
         "          1 row, no label: train.csv:25",
         "          the rows with no label are kept as unlabelled texts",
+        "Repeats   5 rows (14%) with a copy or near-copy of another's text",
         "Leak      1 test row also in train, and 1 more as a near-copy (25.0%)",
         "          1 test row also in validation (12.5%)",
         "          1 validation row also in train, so left out",
@@ -110,3 +111,9 @@ def test_an_audit_of_format_1_is_shown():
     stored["columns"]["text"] = "title + body"
     assert "84 train, 11 val, 10 test" in summary(stored)
     assert "text = title + body, label = label" in details(stored)
+
+
+@pytest.mark.parametrize(("copies", "said"), [(2, False), (3, True)])
+def test_the_summary_tells_of_many_repeats(tmp_path, copies, said):
+    corpus = load(write(tmp_path / "reviews.csv", as_csv(ROWS + ROWS[:copies])))
+    assert ("Repeats" in summary(audit(corpus))) == said

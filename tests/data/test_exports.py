@@ -411,3 +411,12 @@ def test_rows_in_memory_are_read_alike():
         TEXTS,
         ("negative", "positive"),
     )
+
+
+def test_verdicts_on_one_label_are_offered_as_the_classes(cli, tmp_path):
+    answers = ["accept", "reject"] * 19 + ["ignore"] * 2
+    rows = [(text, "PRAISE", answer) for (text, _), answer in zip(ROWS, answers, strict=True)]
+    write(tmp_path / "binary.csv", as_csv(rows, ["text", "label", "answer"]))
+    lines = cli("audit", "dataset.path=binary.csv").err.splitlines()
+    remedies = [shlex.split(line)[0] for line in lines if line.startswith("  ")]
+    assert "40 rows read, 38 used" in cli("audit", "dataset.path=binary.csv", *remedies).out

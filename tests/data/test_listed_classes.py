@@ -94,3 +94,16 @@ def test_the_audit_describes_texts_without_labels(cli, tmp_path):
     assert result.status == 0
     for line in ["41 texts, none", "2, 1; the positive", "2: clean, calm", "texts.txt:1 and texts"]:
         assert line in result.out
+
+
+@pytest.mark.parametrize("name", ["lines.txt", "one_column.csv", "empty.csv"])
+def test_a_file_without_labels_is_told_the_way(read, name):
+    with pytest.raises(UserError, match=r"model=probe 'dataset.classes=\[negative,positive\]'"):
+        read(WITHOUT_LABELS[name], name)
+
+
+def test_evaluate_offers_no_way_without_labels(cli, trained, tmp_path):
+    write(tmp_path / "texts.txt", WITHOUT_LABELS["lines.txt"])
+    refused = cli("evaluate", trained("model=nbsvm"), "--input", "texts.txt")
+    assert "looks like the label" in refused.err
+    assert "probe" not in refused.err

@@ -12,6 +12,7 @@ from sentiment_lab.terminal import plain
 Audit = dict[str, Any]
 _WIDTH = 80
 _SHORT_CLASSES = 6
+_NOTABLE_REPEATS = 0.05  # of the rows
 _NEAR_COPIES = (
     "a near-copy may differ by case, punctuation, mentions, links, numbers, a retweet mark, "
     "a signature or a cut-off end"
@@ -22,7 +23,7 @@ def summary(audit: Audit) -> str:
     """The few lines that a run prints about its data."""
     if not audit["rows"]["train"]:
         skipped = [("Skipped", line) for line in _skipped(audit, places=3)]
-        return _layout([*_head_without_labels(audit), *skipped])
+        return _layout([*_head_without_labels(audit), *skipped, *_many_repeats(audit)])
     rows = ", ".join(f"{count:,} {split}" for split, count in audit["rows"].items())
     if folds := audit.get("folds"):
         rows = f"{_rows(audit['rows']['train'])}, cross-validated in {folds} folds"
@@ -37,6 +38,7 @@ def summary(audit: Audit) -> str:
         *_picked(audit),
         ("Baseline", _baseline(audit)),
         *(("Skipped", line) for line in _skipped(audit, places=3)),
+        *_many_repeats(audit),
         *(("Leak", line) for line in _leaks(audit)),
     ]
     return _layout(lines)
@@ -134,6 +136,16 @@ def _picked(audit: Audit) -> list[tuple[str, str]]:
         return []
     return [
         ("Picked", f"{_rows(rows)} by suggest: they and their copies train, and are never scored")
+    ]
+
+
+def _many_repeats(audit: Audit) -> list[tuple[str, str]]:
+    repeats = sum(kind["rows"] for kind in audit["duplicates"].values())
+    share = repeats / (sum(audit["rows"].values()) or audit["unlabelled"])
+    if share <= _NOTABLE_REPEATS:
+        return []
+    return [
+        ("Repeats", f"{_rows(repeats)} ({share:.0%}) with a copy or near-copy of another's text")
     ]
 
 

@@ -251,6 +251,8 @@ class Columns:
         elif possible:
             best = max(possible, key=self._label_rank if role == "label" else self._mean_words)
             remedy = self.options.advise("Name it, as in", key, best)
+        if role == "label":
+            remedy = self.options.without_labels + remedy
         return UserError(
             f"No column of {self.source} looks like the {role}. "
             f"Its columns are: {self._listing(list(self.cells))}. {remedy}"

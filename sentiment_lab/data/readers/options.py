@@ -42,6 +42,14 @@ class Options:
         label = None if self.label_column == NONE else self.label_column
         return [*self.text_column, *listed(label), *listed(self.group_column)]
 
+    @property
+    def without_labels(self) -> str:
+        """A sentence for a file that seems to have no labels, where a model can do without."""
+        if self.prefix == "--":
+            return ""
+        classes = self.override("classes", ["negative", "positive"])
+        return f"If there are no labels, name the classes, as in model=probe {classes}. "
+
     def flag(self, key: str) -> str:
         """A setting's name in this command: `dataset.text_column` or `--text-column`."""
         return self.prefix + (key.replace("_", "-") if self.prefix == "--" else key)
