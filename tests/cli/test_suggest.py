@@ -215,6 +215,12 @@ def test_a_model_without_labels_gets_enough_random_rows_to_be_scored(cli, new, t
     assert "training rows" in suggest(cli, run, output="next.csv").out
 
 
+@pytest.mark.parametrize("model", ["svc", "cnn", "ensemble", "transformer"])
+def test_any_saved_model_can_suggest(cli, new, model):
+    assert suggest(cli, Path(__file__).parents[1] / "formats" / "1" / model).status == 0
+    assert len(pd.read_csv("sheet.csv")) == 50
+
+
 def test_a_model_alone_says_what_it_cannot_know(cli, new, trained):
     shutil.copytree(trained("model=nbsvm") / "model", "alone")
     outcome = suggest(cli, "alone")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,6 @@ from numpy.typing import NDArray
 from sentiment_lab.models.classifier import Classifier
 
 _COMPARED_AT_ONCE = 1_500  # texts; time and memory grow with the square of this
-
-
-@runtime_checkable
-class Encodes(Protocol):
-    """A classifier that has a vector for each text, as a pretrained encoder does."""
-
-    def vectors(self, texts: Sequence[str]) -> NDArray[np.float32]: ...
 
 
 def varied(
@@ -45,8 +38,8 @@ def _cover(similarity: NDArray[Any], worth: NDArray[Any], count: int) -> list[in
 
 def _similarity(classifier: Classifier, texts: list[str]) -> NDArray[np.float32]:
     """The cosine of each pair, seen from the middle of all, so that what they share is left out."""
-    if isinstance(classifier, Encodes):
-        vectors = classifier.vectors(texts)
+    if callable(encode := getattr(classifier, "vectors", None)):  # as a pretrained encoder has
+        vectors = encode(texts)
         products = vectors.astype(np.float64) @ vectors.T
     else:
         from sklearn.feature_extraction.text import TfidfVectorizer
