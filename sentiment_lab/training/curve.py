@@ -13,7 +13,7 @@ from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.held_out import HeldOut
-from sentiment_lab.training.fit import fit, refit
+from sentiment_lab.training.fit import fit, is_logistic, refit
 from sentiment_lab.training.learner import Context, Learner, Recalls, TrainingData
 
 
@@ -46,7 +46,7 @@ def point(learner: Learner, corpus: Corpus, model: Model, share: float, seed: in
         found_here = _outputs(learner, replace(corpus, train=train, folds=None), model, seed, texts)
         outputs.logits[own], outputs.known[own] = found_here.logits, found_here.known
         sizes.append(len(train))
-    logits = task.cross_fit(outputs, HeldOut.of(scored, by_proxy=True))
+    logits = task.cross_fit(outputs, HeldOut.of(scored, by_proxy=not is_logistic(learner)))
     return Point(round(fmean(sizes)), task.answer(HeldOut.of(scored), logits))
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sentiment_lab.cache import in_memory
 from sentiment_lab.data.corpus import Corpus, Split
-from sentiment_lab.data.picked import unpicked
+from sentiment_lab.data.picked import is_picked, unpicked
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Classifier, Outputs
@@ -66,7 +66,8 @@ def fit(
         return Fit(Model(classifier, task, Calibration(fitted=False), corpus.schema), None)
     with context.stage("score"):
         outputs, held = _outputs(learner, classifier, data, val, context), HeldOut.of(val)
-        model = Model(classifier, task, task.calibrate(outputs, held), corpus.schema)
+        calibration = _with_picked(task.calibrate(outputs, held), learner, corpus.train)
+        model = Model(classifier, task, calibration, corpus.schema)
         return Fit(model, task.answer(held, task.cross_fit(outputs, held)))
 
 
@@ -101,7 +102,7 @@ class _CrossValidation:
         assert corpus.folds is not None
         self.learner, self.corpus, self.task, self.context = learner, corpus, task, context
         self.rows, self.folds = corpus.train, corpus.folds
-        self.held = HeldOut.of(self.rows, by_proxy=True)
+        self.held = HeldOut.of(self.rows, by_proxy=not is_logistic(learner))
         self.numbers: list[int] = np.unique(self.folds[self.folds >= 0]).tolist()
         self.outputs: dict[frozenset[int], Outputs] = {}  # by the folds that the model lacks
 
@@ -117,6 +118,7 @@ class _CrossValidation:
                 self.outputs[frozenset(left_out)] = self._without(left_out, len(lacking) - done)
         scored = self.folds >= 0
         calibration = self.task.calibrate(self._held_out().take(scored), self.held.take(scored))
+        calibration = _with_picked(calibration, self.learner, self.rows)
         return Model(classifier, self.task, calibration, self.corpus.schema)
 
     def scored(self) -> Fit:
@@ -126,7 +128,7 @@ class _CrossValidation:
             own, others = self.folds == fold, (self.folds != fold) & (self.folds >= 0)
             inner, outer = self.held.take(others), self.held.take(own)
             task, outputs = self._task(inner), self._held_out(fold).take(others)
-            calibration = task.calibrate(outputs, inner)
+            calibration = _with_picked(task.calibrate(outputs, inner), self.learner, self.rows)
             inner_logits = task.cross_fit(outputs, inner)
             outer_logits = task.calibrated(self._held_out().take(own), calibration)
             for answers, rows, logits in ((val, inner, inner_logits), (test, outer, outer_logits)):
@@ -177,6 +179,26 @@ class _CrossValidation:
             return None
         now = time.monotonic()
         return Deadline(now + (deadline.at - now) / fits, 2 * len(self.rows) // len(self.numbers))
+
+
+def is_logistic(learner: Learner) -> bool:
+    """Whether it solves a logistic regression.
+
+    Its logits are then log-odds to begin with, and a model without a fold is much like the whole.
+    """
+    return getattr(learner, "logistic", False)
+
+
+def _with_picked(calibration: Calibration, learner: Learner, train: Split) -> Calibration:
+    """Shrink the bias by the share of the training rows that were picked.
+
+    Picking by text does not mislead a logistic regression's intercept. That has then seen far more
+    rows near the decision than the few random ones behind the calibration.
+    """
+    if not (is_logistic(learner) and calibration.bias):
+        return calibration
+    share = 1 - float(is_picked(train).mean())
+    return replace(calibration, bias=tuple(share * each for each in calibration.bias))
 
 
 def _among(targets: NDArray[np.int64], classes: NDArray[np.int64]) -> NDArray[np.int64]:

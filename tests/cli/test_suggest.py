@@ -6,6 +6,7 @@ import shutil
 import tracemalloc
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from reviews import CUES, make_reviews, noisy_reviews, nonce, write_csv
 
 import sentiment_lab
 from sentiment_lab.analysis.gain import verdict
+from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.inference.inputs import Input, from_texts
 from sentiment_lab.inference.model import Model
@@ -22,6 +24,7 @@ from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.runs.record import Record
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.training.fit import fit, task_of
 
 NOTHING = np.empty(0, np.int64)
 NEW = dict(make_reviews(200, seed=1))
@@ -152,6 +155,21 @@ def test_picked_rows_do_not_move_the_classes_shares(cli):
     assert (model.task.metric, model.task.shares) == ("accuracy", (0.5, 0.5))
     fresh = [text for text, _ in noisy_reviews([200, 200], seed=1)]
     assert model.probabilities(fresh)[:, 1].mean() == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(("logistic", "share"), [(False, 1), (True, 0.25)])
+def test_picked_rows_vouch_for_a_logistic_intercept(tmp_path, logistic, share):
+    def bias(picked_rows):
+        rows = [(f"{nonce(n)} {n % 2 * 2 + n % 5 / 5}", n % 2, "random") for n in range(40)]
+        rows += [(f"{nonce(n + 500)} 0", n % 2, "picked") for n in range(picked_rows)]
+        pd.DataFrame(rows, columns=["text", "label", "suggested_as"]).to_csv(path, index=False)
+        corpus = Dataset(path=str(path)).load()
+        learner = SimpleNamespace(fit=lambda *_: Stated(), logistic=logistic)
+        return fit(learner, corpus, task_of(corpus)).model.calibration.bias[0]
+
+    path = tmp_path / "rows.csv"
+    assert bias(0) > 0.3
+    assert bias(120) == pytest.approx(share * bias(0))
 
 
 def test_no_labelled_text_is_suggested(cli):

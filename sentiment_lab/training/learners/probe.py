@@ -1,8 +1,10 @@
 """The learner for a frozen encoder under a linear head. It needs few labels, or none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
+
+import numpy as np
 
 from sentiment_lab.models.classifier import Classifier, Outputs
 from sentiment_lab.models.devices import choose_device
@@ -24,6 +26,7 @@ class ProbeLearner:
 
     depends_on_seed: ClassVar[bool] = False
     needs_labels: ClassVar[bool] = False
+    logistic: ClassVar[bool] = True
 
     def fit(self, data: TrainingData, context: Context) -> TransformerClassifier:
         with context.stage("prepare"):
@@ -34,7 +37,9 @@ class ProbeLearner:
             head, penalty = frozen.solve(data, self.class_weights, self.model.penalty)
         if penalty and not self.model.penalty:
             context.choose("model.penalty", penalty)
-        classifier = frozen.with_head(head)
+        # Weighing a class adds the weight's logarithm to its log-odds.
+        shift = np.log(data.task.class_weights(self.class_weights))
+        classifier = frozen.with_head(replace(head, bias=head.bias - shift))
         classifier.move(context.device)
         return classifier
 
