@@ -10,7 +10,7 @@ OLDEST := .venv-oldest/$(SCRIPTS)
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: install run test test-oldest test-gpu lint bench reproduce
+.PHONY: install run test test-oldest test-gpu lint bench bench-few reproduce
 
 install: .venv/.dev
 
@@ -36,6 +36,9 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
+bench-few: .venv/.dev .venv-peers/.setfit
+	$(BIN)/python -m benchmarks.few_labels --peers .venv-peers/$(SCRIPTS)/python $(ARGS)
+
 reproduce: .venv/.dev
 	$(BIN)/python -m benchmarks.reproduce $(ARGS)
 
@@ -54,4 +57,10 @@ reproduce: .venv/.dev
 	$(PYTHON) -m venv --clear .venv-oldest
 	$(OLDEST)/python -m pip install --quiet uv
 	$(OLDEST)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable '.[dev]'
+	@touch $@
+
+# SetFit chooses its own transformers, so it gets an environment of its own.
+.venv-peers/.setfit: constraints.txt
+	$(PYTHON) -m venv --clear .venv-peers
+	.venv-peers/$(SCRIPTS)/python -m pip install --quiet $(shell grep ^torch== constraints.txt) 'setfit==1.2.*' accelerate
 	@touch $@

@@ -1,6 +1,6 @@
 """`model=probe` with few labels or none, beside SetFit and plain logistic regression.
 
-python -m benchmarks.few_labels --peers .venv-peers/bin/python
+make bench-few, or without SetFit: python -m benchmarks.few_labels
 
 Every side gets the same drawn rows and nothing else, and the same encoder.
 """
@@ -20,6 +20,10 @@ from sklearn.linear_model import LogisticRegression
 
 import sentiment_lab
 from benchmarks.measuring import load, print_markdown
+from sentiment_lab.models.transformer import Encoder
+from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.training.learner import Context, TrainingData
+from sentiment_lab.training.learners.pretrained import load_encoder
 
 CORPORA = ("rotten_tomatoes", "tweets", "sst5")
 ENCODER, PREFIX = "intfloat/e5-small-v2", "query: "
@@ -34,9 +38,14 @@ def drawn(corpus, seed: int, each: int = 0, total: int = 0):
     return corpus.train.take(np.concatenate([random.permutation(own)[:each] for own in classes]))
 
 
-def ours(corpus, rows, model: str = "probe") -> tuple[list[int], float]:
+def frozen(corpus, inner: bool):
+    data = TrainingData(Classification(corpus.labels), corpus.train, corpus.val, list)
+    return load_encoder(Encoder(ENCODER), None, inner, data, Context())
+
+
+def ours(corpus, rows) -> tuple[list[int], float]:
     """A whole run: cross-validation, calibration and saving. No rows means no labels."""
-    words = [f"model={model}", f"model.name={ENCODER}", "metric=accuracy"]
+    words = ["model=probe", f"model.name={ENCODER}", "metric=accuracy"]
     if rows is None:
         frame = pd.DataFrame({"text": corpus.train.texts})
         words.append(f"dataset.classes=[{','.join(corpus.labels)}]")
@@ -46,20 +55,18 @@ def ours(corpus, rows, model: str = "probe") -> tuple[list[int], float]:
         started = time.perf_counter()
         run = sentiment_lab.train([*words, f"output_dir={folder}"], data=frame)
         seconds = time.perf_counter() - started
-        answers = sentiment_lab.load(run).predict(corpus.test.texts)
-    return [corpus.labels.index(answer["label"]) for answer in answers], seconds
+        model = sentiment_lab.load(run)
+    # From the cache, or every draw would encode the test texts again.
+    outputs = frozen(corpus, True).outputs(model.classifier, corpus.test.texts)
+    logits = model.task.calibrated(outputs, model.calibration)
+    chosen = model.task.decide(model.task.probabilities(logits))
+    return [corpus.labels.index(model.labels[each]) for each in chosen], seconds
 
 
 def regression(corpus, rows) -> tuple[list[int], float]:
     """On the last layer's vectors, centred and scaled."""
-    from sentiment_lab.models.transformer import Encoder
-    from sentiment_lab.tasks.classification import Classification
-    from sentiment_lab.training.learner import Context, TrainingData
-    from sentiment_lab.training.learners.pretrained import load_encoder
-
     started = time.perf_counter()
-    data = TrainingData(Classification(corpus.labels), rows, rows.none(), list)
-    encoder = load_encoder(Encoder(ENCODER), None, False, data, Context())
+    encoder = frozen(corpus, False)
     known = encoder.vectors(rows.texts)
     centre, scale = known.mean(axis=0), known.std(axis=0).mean() * known.shape[1] ** 0.5
     fitted = LogisticRegression(C=10, max_iter=1000).fit((known - centre) / scale, rows.targets)
@@ -82,13 +89,12 @@ def setfit(corpus, rows, python: str) -> tuple[list[int], float]:
 def main(arguments: argparse.Namespace) -> None:
     methods = {
         "probe": ours,
-        "transformer": lambda *given: ours(*given, "transformer"),
         "regression": regression,
         "setfit": lambda *given: setfit(*given, arguments.peers),
     }
     plan = [
         ("None", {}, ["probe"]),
-        ("8 a class", {"each": 8}, ["probe", "transformer", "regression", "setfit"]),
+        ("8 a class", {"each": 8}, ["probe", "regression", "setfit"]),
         ("32 a class", {"each": 32}, ["probe", "regression"]),
         ("60", {"total": 60}, ["probe"]),
         ("300", {"total": 300}, ["probe"]),
