@@ -3,6 +3,7 @@
 Two texts are if their bare forms are equal, or if one's stem is the other's, whole or cut off.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
@@ -11,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.data.wording import MIN_LETTERS, bare_and_stems, openings
+from sentiment_lab.data.wording import MIN_LETTERS, bare_and_stems, clipped_bodies, openings
 
 Ints = NDArray[np.int64]
 Item = TypeVar("Item")
@@ -21,6 +22,7 @@ _TELLING_LETTERS = 80  # a start this long is no chance, however much was cut of
 _MAX_ENDINGS = 8
 # or if, with other numbers and signatures, it makes up more than this share of the texts.
 _MAX_SHARE = 0.1
+_QUOTED = 14  # characters, mentions included, by which a short text can be told from chance
 
 _TRACED_LETTERS = 256  # how far into a stored text a cut can be recognised
 _STEP = 8  # letters to a trace
@@ -44,7 +46,7 @@ def copy_keys(texts: Sequence[str]) -> Ints:
     ties = (b" " + roots[stem_of[form]] if stem_of[form] in roots else form for form in forms)
     key_of = dict(zip(distinct, _hashes(ties).tolist(), strict=True))
     keys[rows] = [key_of[text] for text in alike]
-    return keys
+    return _with_short_copies(keys, texts)
 
 
 def text_hashes(texts: Sequence[str]) -> Ints:
@@ -103,6 +105,31 @@ def first_equal(keys: Ints) -> Ints:
 def occurs_in(keys: Ints, others: Ints) -> NDArray[np.bool_]:
     """`np.isin` for hashes, at a fraction of its time."""
     return _any_between(np.sort(others), keys)
+
+
+def _with_short_copies(keys: Ints, texts: Sequence[str]) -> Ints:
+    """Tie a short text that was cut or signed to its original, if it quotes one word for word."""
+    bodies = {at: each for at, each in clipped_bodies(texts).items() if len(each[0]) >= _QUOTED}
+    if not bodies:
+        return keys
+    heads = {body[:_QUOTED] for body, _ in bodies.values()}
+    rows = (at for at, text in enumerate(texts) if text[:_QUOTED] in heads and at not in bodies)
+    key_of = {texts[at]: keys[at] for at in rows}
+    ordered, ties = sorted(key_of), {}
+    for at, (body, is_cut) in bodies.items():
+        first = bisect_left(ordered, body)
+        following = ordered[first : first + _MAX_ENDINGS + 1]
+        sources = [t for t in following if t == body or (is_cut and t.startswith(body))]
+        if len({key_of[each] for each in sources}) == 1 and len(sources) <= _MAX_ENDINGS:
+            ties[keys[at]] = key_of[sources[0]]
+    return _merged(keys, ties)
+
+
+def _merged(keys: Ints, ties: dict[int, int]) -> Ints:
+    """With each key in `ties` replaced by the one that it is tied to."""
+    moved = np.flatnonzero(occurs_in(keys, np.array(list(ties), np.int64)))
+    keys[moved] = [ties[key] for key in keys[moved]]
+    return keys
 
 
 def _roots(all_stems: list[bytes], texts: int) -> dict[bytes, bytes]:

@@ -55,6 +55,8 @@ _SIGNATURE = re.compile(
 # Every kind above but the third has one of these, which are much quicker to look for.
 _SIGNATURE_MARK = re.compile(r"[-—–~^|\n自,](?<![^\s-]-)(?<![^styST],)")
 _SIGNATURE_LENGTH = 60
+_CUTS = ("…", "...")
+_CLIPPED = re.compile(r"(?s)(.+?)(?:…|\.\.\.|(\s+(?:[-—–]+\s*)?[Ss]ent from [\w ]{1,30}\W*))")
 _NEGATION = r"(?i:\b(?:not|no|never)\b|n['’]t\b)"
 _OPENING_NEGATION = re.compile(rf"\W*(?:{_NEGATION}|[不没])")
 _CLOSING_NEGATION = re.compile(rf"(?:{_NEGATION} ?(?:\.|[!)]*)|[不没][。！]+)$")
@@ -149,3 +151,17 @@ def _plain(text: str, noise: bytes = _ASCII_NOISE) -> bytes:
     # Punctuation goes first: what is left of most texts is already normal.
     folded = fold_case(nfkc(_OTHER_NOISE.sub("", text)))
     return folded.encode(errors="ignore").translate(None, noise)
+
+
+def clipped_bodies(texts: Sequence[str]) -> dict[int, tuple[str, bool]]:
+    """By position, the texts too short for a stem that end in a cut or a device's signature.
+
+    Each comes as it was before that end, and with whether it was cut.
+    """
+    found = {}
+    ends = (at for at, text in enumerate(texts) if text.endswith(_CUTS) or "ent from " in text)
+    for at in ends:
+        if len(text := texts[at]) < 2 * _HEAD and (parts := _CLIPPED.fullmatch(text)):
+            found[at] = parts[1], not parts[2]
+    stems = bare_and_stems([body for body, _ in found.values()])[1]
+    return {at: each for (at, each), stem in zip(found.items(), stems, strict=True) if not stem}

@@ -221,3 +221,12 @@ def test_long_repeats_take_little_time(unit):
     copy_keys(texts)
     has_copy_among(texts, text_hashes(texts[:1]))
     assert time.process_time() - start < 3
+
+
+def test_a_short_text_is_tied_to_the_one_that_it_quotes():
+    whole = ["@acme_air i want a real seat", "@acme_air so late", "@acme_air fine by me"]
+    copies = ["@acme_air i want a re…", "@acme_air so late - Sent from my phone"]
+    others = ["@acme_air fine by you", "@acme_air fine by...", "@acme_air so l"]
+    keys = copy_keys([*whole, *copies, *others]).tolist()
+    assert keys[:2] == keys[3:5]
+    assert len(set(keys)) == 6  # a cut that two texts could have had ties neither
