@@ -23,10 +23,9 @@ def reusing_memory() -> Iterator[None]:
 
     It does nothing unless `allow_tuning` was called.
     """
-    if os.environ.get(_ALLOWED) != "1" or platform.libc_ver()[0] != "glibc":
+    if (libc := _tunable()) is None:
         yield
         return
-    libc = ctypes.CDLL(None)
     libc.mallopt(_MMAP_MAX, 0)
     libc.mallopt(_TRIM_THRESHOLD, 1 << 30)
     try:
@@ -37,3 +36,14 @@ def reusing_memory() -> Iterator[None]:
         libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_TRIM_THRESHOLD, 64 << 20)
         libc.malloc_trim(0)
+
+
+def release_memory() -> None:
+    """Hand back what `reusing_memory` has kept. Once an epoch, it stops the heap creeping."""
+    if libc := _tunable():
+        libc.malloc_trim(0)
+
+
+def _tunable() -> ctypes.CDLL | None:
+    allowed = os.environ.get(_ALLOWED) == "1" and platform.libc_ver()[0] == "glibc"
+    return ctypes.CDLL(None) if allowed else None

@@ -14,6 +14,7 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.text.vocabulary import PADDING, UNKNOWN
+from sentiment_lab.training.lightning.allocator import release_memory
 from sentiment_lab.training.lightning.datamodule import Minibatch
 from sentiment_lab.training.lightning.losses import Criterion, Loss
 from sentiment_lab.training.lightning.optimizers import Optimizer
@@ -111,6 +112,7 @@ class SentimentModule(LightningModule):
         torch.manual_seed(int(entropy.generate_state(1)[0]))
         self.losses["train"].clear()
         self._validated = {}
+        release_memory()
 
     def training_step(self, batch: Minibatch) -> Tensor:
         (ids, lengths, *ratios), targets = batch
