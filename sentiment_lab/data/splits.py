@@ -44,12 +44,14 @@ def draw(units: Ints, labels: Ints, shares: Sequence[float], seed: int) -> Ints:
     large = large[np.argsort(-sizes[large] * random.random(len(large)), kind="stable")]
     turn = np.full(len(heads), len(large))
     turn[large] = np.arange(len(large))
-    counts = np.bincount(turn[member] * classes + labels, minlength=(len(large) + 1) * classes)
+    cells = np.bincount(turn[member] * classes + labels, minlength=(len(large) + 1) * classes)
+    counts = cells.reshape(-1, classes).astype(float)
     held = np.zeros((len(share), classes))
-    for unit, count in zip(large, counts.reshape(-1, classes), strict=False):
+    weights = counts / np.maximum(totals, 1)
+    for unit, count, half, weight in zip(large.tolist(), counts, counts / 2, weights, strict=False):
         # Sainte-Laguë's rule: to the side that has the least of these classes for its share.
-        side[unit] = np.argmin((held + count / 2) @ (count / np.maximum(totals, 1)) / share)
-        held[side[unit]] += count
+        side[unit] = chosen = ((held + half) @ weight / share).argmin()
+        held[chosen] += count
 
     small = shuffled[turn[shuffled] == len(large)] if len(small) else small
     small_labels = labels[heads[small]]

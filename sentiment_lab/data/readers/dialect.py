@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 from sentiment_lab.data import limits
 from sentiment_lab.data.names import SUGGESTED, as_number, polarity
@@ -21,11 +22,16 @@ from sentiment_lab.data.readers.header import (
 from sentiment_lab.data.readers.options import Options
 from sentiment_lab.data.readers.quoting import Mender, written_with_quotes
 
-_DELIMITERS = ("|||", "\t", ";", ",", "|")  # the rarest in text first: it wins a tie
-_NOT_IN_PROSE = _DELIMITERS[:2]
+_NOT_IN_PROSE, _IN_PROSE = ("|||", "\t"), (";", ",", "|")
+_DELIMITERS = _NOT_IN_PROSE + _IN_PROSE  # the rarest in text first: it wins a tie
 
-# Whether there is a header, whether a column holds labels, and the share of rows of one width.
-Evidence = tuple[bool, bool, float]
+
+class Evidence(NamedTuple):
+    """What speaks for a delimiter, the weightiest first."""
+
+    headed: bool
+    labelled: bool  # whether a column holds labels
+    regular: float  # the share of rows of one width
 
 
 @dataclass(frozen=True)
@@ -74,8 +80,7 @@ def find_dialect(start: str, suffix: str, options: Options) -> Dialect:
     if options.delimiter and SUGGESTED not in start.partition("\n")[0]:
         return _try(start, options.delimiter.replace("\\t", "\t"), options)[1]
     sample = start[: start.find("\n", 2**16) + 1] or start
-    tried = [_try(sample, mark, options) for mark in _DELIMITERS if mark in sample]
-    for (headed, labelled, regular), dialect in sorted(tried, key=_rank, reverse=True):
+    for (headed, labelled, regular), dialect in _candidates(sample, options):
         expected = spreadsheet or dialect.delimiter in _NOT_IN_PROSE
         if len(dialect.names) > 1 and (headed or labelled or (expected and regular >= 0.9)):
             return _try(start, dialect.delimiter, options)[1]
@@ -86,10 +91,14 @@ def find_dialect(start: str, suffix: str, options: Options) -> Dialect:
     return lines
 
 
-def _rank(tried: tuple[Evidence, Dialect]) -> tuple[bool, Evidence]:
-    """Commas that recur in texts can look like a table; a tab in every row is no accident."""
-    (_, labelled, regular), dialect = tried
-    return dialect.delimiter in _NOT_IN_PROSE and labelled and regular >= 0.9, tried[0]
+def _candidates(sample: str, options: Options) -> list[tuple[Evidence, Dialect]]:
+    """The layouts that the sample could have, the likeliest first."""
+    tried = [_try(sample, mark, options) for mark in _NOT_IN_PROSE if mark in sample]
+    # Commas that recur in texts can look like a table; a tab in every row is no accident.
+    found = [each for each in tried if each[0].labelled and each[0].regular >= 0.9]
+    if not found:
+        found = tried + [_try(sample, mark, options) for mark in _IN_PROSE if mark in sample]
+    return sorted(found, key=lambda each: each[0], reverse=True)
 
 
 def _try(start: str, delimiter: str, options: Options) -> tuple[Evidence, Dialect]:
@@ -126,7 +135,7 @@ def _try(start: str, delimiter: str, options: Options) -> tuple[Evidence, Dialec
         looks_like_labels(cells) and sum(map(bool, cells)) > len(split) / 2 for cells in columns
     )
     regular = sum(len(row) == width > 1 for row in body) / max(len(body), 1)
-    return (len(header) > 1 and mostly_split, labelled, regular), dialect
+    return Evidence(len(header) > 1 and mostly_split, labelled, regular), dialect
 
 
 def _width(rows: Rows, delimiter: str) -> int:
