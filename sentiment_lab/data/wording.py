@@ -55,6 +55,7 @@ _SIGNATURE = re.compile(
 # Every kind above but the third has one of these, which are much quicker to look for.
 _SIGNATURE_MARK = re.compile(r"[-—–~^|\n自,](?<![^\s-]-)(?<![^styST],)")
 _SIGNATURE_LENGTH = 60
+_SHORT = 128  # characters; a longer text nearly always has a stem
 _CUTS = ("…", "...")
 _CLIPPED = re.compile(r"(?s)(.+?)(?:…|\.\.\.|(\s+(?:[-—–]+\s*)?[Ss]ent from [\w ]{1,30}\W*))")
 _NEGATION = r"(?i:\b(?:not|no|never)\b|n['’]t\b)"
@@ -158,10 +159,12 @@ def clipped_bodies(texts: Sequence[str]) -> dict[int, tuple[str, bool]]:
 
     Each comes as it was before that end, and with whether it was cut.
     """
-    found = {}
-    ends = (at for at, text in enumerate(texts) if text.endswith(_CUTS) or "ent from " in text)
-    for at in ends:
-        if len(text := texts[at]) < 2 * _HEAD and (parts := _CLIPPED.fullmatch(text)):
-            found[at] = parts[1], not parts[2]
+    found = {
+        at: (parts[1], not parts[2])
+        for at, text in enumerate(texts)
+        if len(text) < _SHORT
+        and (text.endswith(_CUTS) or "ent from " in text)
+        and (parts := _CLIPPED.fullmatch(text))
+    }
     stems = bare_and_stems([body for body, _ in found.values()])[1]
     return {at: each for (at, each), stem in zip(found.items(), stems, strict=True) if not stem}
