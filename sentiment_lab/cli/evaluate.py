@@ -2,10 +2,14 @@
 
 import argparse
 import json
-from pathlib import Path
 
 from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
-from sentiment_lab.cli.reading import add_reading_arguments, parse_label_map, reading_options
+from sentiment_lab.cli.reading import (
+    add_input_argument,
+    add_reading_arguments,
+    parse_label_map,
+    reading_options,
+)
 from sentiment_lab.cli.scores import print_scores
 from sentiment_lab.terminal import say
 
@@ -14,14 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The model, the file, and how to read its labels."""
     add_run_arguments(parser)
     add_device_argument(parser)
-    parser.add_argument(
-        "--input",
-        type=Path,
-        action="append",
-        required=True,
-        metavar="FILE",
-        help="a labelled file or folder; may be repeated",
-    )
+    add_input_argument(parser, "a labelled file or folder; may be repeated")
     parser.add_argument(
         "--all-rows", action="store_true", help="also score the rows that the model trained on"
     )

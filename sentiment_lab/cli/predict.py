@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
-from sentiment_lab.cli.reading import add_reading_arguments, reading_options
+from sentiment_lab.cli.reading import add_input_argument, add_reading_arguments, reading_options
 from sentiment_lab.errors import UserError
 from sentiment_lab.terminal import say
 
@@ -21,12 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "texts", nargs="*", metavar="TEXT", help="else one per line of standard input"
     )
-    parser.add_argument(
-        "--input",
-        type=Path,
-        action="append",
-        metavar="FILE",
-        help="any file or folder that training reads; repeat it for several",
+    add_input_argument(
+        parser, "any file or folder that training reads; repeat it for several", required=False
     )
     parser.add_argument(
         "--output",

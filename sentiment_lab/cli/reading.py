@@ -18,6 +18,13 @@ _PAIR = re.compile(rf"\s*({_QUOTED}|[^,]+)\s*[:=]\s*([^,]+?)\s*(?:,|\Z)")
 _QUOTED_PAIR = re.compile(rf"\s*({_QUOTED}|[^,\[\"']+)\s*[:=]\s*({_QUOTED}|\[.*?\])\s*(?:,|\Z)")
 
 
+def add_input_argument(parser: argparse.ArgumentParser, about: str, required: bool = True) -> None:
+    """`--input`, which may be repeated."""
+    parser.add_argument(
+        "--input", type=Path, action="append", required=required, metavar="FILE", help=about
+    )
+
+
 def add_reading_arguments(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
     """Add the options for `--input`; those about labels only if the command reads labels."""
     group = parser.add_argument_group("reading --input (by default, as the file itself shows)")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
-from sentiment_lab.cli.reading import add_reading_arguments, reading_options
+from sentiment_lab.cli.reading import add_input_argument, add_reading_arguments, reading_options
 from sentiment_lab.errors import UserError
 from sentiment_lab.terminal import plain, print_table, say
 
@@ -19,13 +19,8 @@ _QUICK_FIT = 60  # seconds; the learning curve takes about as long as the run's 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     add_run_arguments(parser)
-    parser.add_argument(
-        "--input",
-        type=Path,
-        action="append",
-        required=True,
-        metavar="FILE",
-        help="the texts to choose from: any file or folder that training reads; may be repeated",
+    add_input_argument(
+        parser, "the texts to choose from: any file or folder that training reads; may be repeated"
     )
     parser.add_argument(
         "--output",
