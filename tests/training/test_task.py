@@ -57,15 +57,6 @@ def test_cross_fitting_keeps_a_label_from_its_own_answer():
     assert np.mean(fitted) < np.log(2) < np.mean(reported)
 
 
-@pytest.fixture
-def train(tmp_path):
-    def run(reviews, *words):
-        path = write_csv(tmp_path / "reviews.csv", reviews)
-        return sentiment_lab.train([f"dataset.path={path}", f"output_dir={tmp_path}", *words])
-
-    return run
-
-
 @pytest.mark.parametrize("model", ["nbsvm", "cnn"])
 def test_a_rare_class_is_found_with_no_overrides(train, model):
     run = train(noisy_reviews([50, 950]), f"model={model}")

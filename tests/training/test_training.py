@@ -24,15 +24,6 @@ from sentiment_lab.training.lightning.lazy_adam import LazyAdam
 from sentiment_lab.training.lightning.module import SentimentModule
 
 
-@pytest.fixture
-def train(tmp_path):
-    def run(reviews, *words):
-        path = write_csv(tmp_path / "reviews.csv", reviews)
-        return sentiment_lab.train([f"dataset.path={path}", f"output_dir={tmp_path}", *words])
-
-    return run
-
-
 def test_the_best_epoch_is_saved_and_scored(train, monkeypatch):
     step = SentimentModule.training_step
 
