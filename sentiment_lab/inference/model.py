@@ -38,7 +38,7 @@ class Prediction(TypedDict):
     """The answer for one text."""
 
     text: str
-    label: str
+    label: Any  # its name; None if the model is less sure than it was told to be
     probabilities: dict[str, float]
     explanation: NotRequired[list[Influence]]
 
@@ -52,6 +52,7 @@ class Model:
     calibration: Calibration = field(default_factory=Calibration)
     schema: InputSchema = field(default_factory=InputSchema)
     folder: Path | None = None  # where it was loaded from
+    sure: float | None = None  # `predict` gives no label whose probability is below this
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -83,7 +84,7 @@ class Model:
         predictions: list[Prediction] = [
             {
                 "text": text,
-                "label": self.labels[label],
+                "label": self.labels[label] if row[label] >= (self.sure or 0) else None,
                 "probabilities": dict(zip(self.labels, row, strict=True)),
             }
             for text, label, row in zip(strings, chosen, probabilities.tolist(), strict=True)
