@@ -69,6 +69,15 @@ def trained(train_anew):
     return cache(train_anew)
 
 
+@pytest.fixture(scope="module")
+def browser():
+    """One Chromium for a file's tests. While it is open, `asyncio.run` cannot be called."""
+    from browser import chromium
+
+    with chromium() as opened:
+        yield opened
+
+
 @dataclass
 class Outcome:
     status: int

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from browser import visit
+from browser import chromium, visit
 from fabricated import TEST, VAL, answers, make_cross_validated, make_run, make_split
 from sklearn.metrics import precision_recall_curve, roc_curve
 
@@ -35,7 +35,7 @@ def test_the_page_in_a_browser(tmp_path):
     make_run(tmp_path, "mlp", status="failed", error=MARKUP)
     write_report([tmp_path], output := tmp_path / "report.html")
 
-    with visit(output.as_uri()) as seen:
+    with chromium() as browser, visit(browser, output.as_uri()) as seen:
         page = seen.page
         page.wait_for_selector("body[data-drawn]")
         assert page.locator("figure h4").all_inner_texts() == [

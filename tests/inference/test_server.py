@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from browser import visit
+from browser import chromium, visit
 from playwright.sync_api import expect
 
 import sentiment_lab
@@ -150,7 +150,7 @@ def test_a_failing_model_and_a_stalled_body_leave_it_serving(capsys, monkeypatch
 
 def test_the_typing_page(client):
     text = "😀 great lovely <img src=x onerror=alert(1)> but rude"
-    with visit(str(client.base_url), width=375) as seen:
+    with chromium() as browser, visit(browser, str(client.base_url), width=375) as seen:
         page = seen.page
         page.get_by_label("Type a sentence").press_sequentially("awful")
         expect(page.locator("#explanation")).to_have_text("awful")
