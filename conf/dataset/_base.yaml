@@ -16,9 +16,11 @@ text_column: null  # a name, a number from 1, a dotted path, or a list to join: 
 label_column: null  # likewise; a list names columns of 0 and 1: [joy,anger]; none: no labels
 group_column: null  # rows with one value here stay on one side of every drawn split
 split_column: null  # holds train, val or test; none ignores a column called split
+slice_columns: null  # the report breaks scores down by these, such as [airline]
 where: null  # keeps the matching rows, such as {answer:accept}
 label_separator: null  # cuts a cell into several labels; none keeps it whole
-multilabel: null  # false skips the rows with several labels
+multilabel: null  # true: an empty row has no label that applies; false skips rows with several
+ordered: null  # whether the classes are ratings
 label_map: null  # such as {1:negative,2:negative,3:null,4:positive,5:positive}
 positive_label: null
 classes: null  # in the order to show, or each with a description; the file may then lack labels

@@ -1,5 +1,6 @@
 """From batches of rows to labelled examples, accounting for every row that is left out."""
 
+import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -18,6 +19,7 @@ from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.data.readers.cells import is_missing, labels_flagged, labels_in
 from sentiment_lab.data.readers.options import NONE, Options, listed
 from sentiment_lab.data.roles import Roles, matching
+from sentiment_lab.data.targets import has_label, label_counts
 from sentiment_lab.errors import UserError
 
 Ints = NDArray[np.int64]
@@ -69,6 +71,7 @@ class Collector:
         self._codes: list[Ints] = []  # each row's set
         self._groups: list[Ints] = []
         self._picked: list[Mask] = []
+        self._slices: dict[str, list[str]] = defaultdict(list)
         self._left_out: dict[str, list[Ints]] = defaultdict(list)
         self._roles: list[Roles] = []
 
@@ -96,6 +99,8 @@ class Collector:
             raise self._not_classes(roles, len(self._spellings))
         self._groups.append(_groups(batch, roles.group, ids))
         self._picked.append(picked_in(batch))
+        for name, column in roles.slices.items():
+            self._slices[name] += (sys.intern(cell.strip()) for cell in batch.strings(column))
         self._places.append(batch.places)
         self._titles += filter(None, [batch.titles])
         self._roles.append(roles)
@@ -147,7 +152,7 @@ class Collector:
         found = set[str]().union(*(sets[code] for code in used))
         if not found and not (given and NO_LABEL in skipped):
             raise self._nothing_left(skipped, origin)
-        if not given and len(found) > min(limits.MAX_CLASSES, max(len(ids) / 2, 5)):
+        if not given and len(found) > min(limits.MAX_CLASSES, max(sizes[ids].sum() / 2, 5)):
             raise self._not_classes(self._roles[0], len(found))
         classes = positive_last(given, positive) if given else order_classes(found, positive)
         targets = _targets(sets, classes, multilabel)[codes[ids]]
@@ -156,11 +161,10 @@ class Collector:
         groups = np.concatenate(self._groups)[ids] if grouped else None
         unlabelled = [self.texts[row] for row in skipped.get(NO_LABEL, []) if self.texts[row]]
         unused = [self.texts[row] for why in (DROPPED, _SEVERAL) for row in skipped.get(why, [])]
-        picked = np.concatenate(self._picked)[ids]
-        marks = (
-            {names.SUGGESTED: np.where(picked, names.PICKED, "").tolist()} if picked.any() else {}
-        )
-        rows = Split(texts, targets, ids, origin, groups=groups, columns=marks)
+        columns = {name: list(compress(cells, usable)) for name, cells in self._slices.items()}
+        if (picked := np.concatenate(self._picked)[ids]).any():
+            columns[names.SUGGESTED] = np.where(picked, names.PICKED, "").tolist()
+        rows = Split(texts, targets, ids, origin, groups=groups, columns=columns)
         return LabelledRows(rows, classes, skipped, unlabelled, unused, class_of)
 
     def _labels(
@@ -267,7 +271,7 @@ def _targets(sets: list[set[str]], classes: Sequence[str], multilabel: bool) -> 
 def check_classes(examples: LabelledRows, train: Ints, column: str | list[str]) -> None:
     """Refuse classes that cannot be both learned, from the `train` rows, and scored."""
     rows, classes, column = examples.rows, examples.classes, ", ".join(listed(column))
-    counts = np.bincount(rows.targets, minlength=len(classes))
+    counts = label_counts(rows.targets, len(classes))
     if not counts.all():
         absent = list(compress(classes, counts == 0))
         raise UserError(
@@ -275,17 +279,22 @@ def check_classes(examples: LabelledRows, train: Ints, column: str | list[str]) 
             "dataset.classes lists. Label two or more texts for each class."
             + _advise_classes(examples, absent, " Or leave it out")
         )
+    if len(classes) < 2 and not has_label(rows.targets, 0).all():
+        raise UserError(
+            f"'{classes[0]}' is the only label (column '{column}'), and multi-label data needs "
+            "two. Give the other rows a label of their own, and leave out dataset.multilabel."
+        )
     if len(classes) < 2:
         raise UserError(
             f"Every row has the label '{classes[0]}' (column '{column}'), and a classifier needs "
             "two classes. Check dataset.label_column and dataset.label_map."
         )
-    trained = np.bincount(rows.targets[train], minlength=len(classes))
+    trained = label_counts(rows.targets[train], len(classes))
     stray = np.flatnonzero((counts == 1) | (trained == 0))
     faults = [
         f"The label '{classes[label]}' of column '{column}' "
         f"{'has only one row' if counts[label] == 1 else 'has no row in train'} "
-        f"(see {rows.origin(rows.ids[np.argmax(rows.targets == label)])})."
+        f"(see {rows.origin(rows.ids[has_label(rows.targets, label).argmax()])})."
         for label in stray[:10]
     ]
     if faults:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.cache import digest, digest_texts
+from sentiment_lab.cache import digest, digest_arrays, digest_texts
 from sentiment_lab.data.duplicates import copy_keys, first_equal, occurs_in, text_hashes
 from sentiment_lab.data.schema import InputSchema
 
@@ -22,7 +22,8 @@ class Split:
     """Labelled rows."""
 
     texts: list[str]
-    targets: NDArray[Any]  # a position among the label names, or a row of shares of them
+    # A position among the label names, or a row of shares of them. If multi-label, of booleans.
+    targets: NDArray[Any]
     ids: NDArray[np.int64]  # one per row of the source, whichever split it falls in
     origin: Callable[[int], str]  # from an id to the row's place, such as "reviews.csv:17"
     # Equal for copies and near-copies; computed unless given.
@@ -67,7 +68,9 @@ class Split:
     @cached_property
     def fingerprint(self) -> str:
         """Equal only for the same texts with the same labels in the same order."""
-        return digest([digest_texts(self.texts), self.targets.tolist()])
+        targets = self.targets
+        listed = digest_arrays(targets) if targets.dtype == bool else targets.tolist()
+        return digest([digest_texts(self.texts), listed])
 
 
 @dataclass(frozen=True)
@@ -89,8 +92,15 @@ class Corpus:
     # If it is cross-validated, the fold of each row of `train`; `val` and `test` are then empty.
     # A row of fold -1 only ever trains.
     folds: NDArray[np.int64] | None = None
-    metric: Literal["accuracy"] | None = None  # that of its published scores, if it has any
+    metric: Literal["accuracy", "macro_f1"] | None = None  # that of its published scores, if any
     descriptions: tuple[str | None, ...] = ()  # one for each label, if any was described
+    ratings: tuple[float, ...] | None = None  # each label's value, ascending, if they are ordered
+    slice_columns: tuple[str, ...] = ()  # those of the splits' `columns` to break scores down by
+
+    @property
+    def multilabel(self) -> bool:
+        """Whether a row has any number of labels. Targets are then (rows, labels) booleans."""
+        return self.train.targets.dtype == bool
 
     def labelled(self) -> Split:
         """The rows of all three splits, in the order of the source."""

@@ -8,11 +8,13 @@ from itertools import compress
 import numpy as np
 
 from sentiment_lab.data import splits
+from sentiment_lab.data.builtin import BUILTINS
 from sentiment_lab.data.collector import Ints, LabelledRows, check_classes
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.data.duplicates import has_copy_among, occurs_in
 from sentiment_lab.data.partition import TEST, TRAIN, VAL, can_be_scored, draw_folds, draw_missing
 from sentiment_lab.data.source import Contents, Source
+from sentiment_lab.data.targets import Targets, label_counts
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import Count, Natural, Seed, Share
 
@@ -100,7 +102,8 @@ class Splitting:
         units, share = splits.find_units(rows.keys, rows.groups), self._val_share
         side = splits.draw(units, rows.targets, [1 - share, share], self.split_seed)
         train, val = (np.flatnonzero(side == one) for one in (TRAIN, VAL))
-        if not len(val) or len(np.unique(rows.targets[train])) < len(contents.labelled.classes):
+        trained = label_counts(rows.targets[train], len(contents.labelled.classes))
+        if not (len(val) and trained.all()):
             return self._in_folds(contents, at_least=2)
         unlabelled = partial(_without_copies, contents.unlabelled, held_out := rows.take(val))
         return replace(
@@ -144,14 +147,14 @@ class Splitting:
     def _test_share(self) -> float:
         return 1 / self.folds if self.folds else self.test_share or _USUAL_SHARE
 
-    def _sample(self, labels: Ints, classes: int) -> Ints | slice:
+    def _sample(self, targets: Targets, classes: int) -> Ints | slice:
         if not self.limit:
             return slice(None)
         if self.limit < classes:
             raise UserError(
                 f"dataset.limit={self.limit} is fewer rows than the {classes} classes. Raise it."
             )
-        return splits.sample(labels, self.limit, self.split_seed)
+        return splits.sample(targets, self.limit, self.split_seed)
 
 
 @dataclass(frozen=True)
@@ -164,9 +167,10 @@ class Dataset(Splitting, Source):
 
     def load(self) -> Corpus:
         """Read the files and split their rows."""
-        corpus = self.split(self.read())
-        published = self.name != "file" and not self.label_map
-        return replace(corpus, metric="accuracy") if published else corpus
+        corpus, multilabel = self.split(self.read()), BUILTINS[self.name].multilabel
+        if self.name == "file" or self.label_map or corpus.multilabel != multilabel:
+            return corpus  # no scores are published for these labels
+        return replace(corpus, metric="macro_f1" if multilabel else "accuracy")
 
 
 def _unsplit(contents: Contents) -> Corpus:
@@ -183,6 +187,8 @@ def _unsplit(contents: Contents) -> Corpus:
         schema=contents.schema,
         skipped=examples.skipped,
         descriptions=described if any(described) else (),
+        ratings=contents.ratings,
+        slice_columns=contents.slice_columns,
     )
 
 

@@ -18,11 +18,9 @@ LABEL_NAMES = _listed(
     "label labels sentiment sentiments polarity etiqueta "
     "sentimiento étiquette stimmung метка 标签 標籤 情感 情绪 情緒 ラベル"
 )
+_RATING_NAMES = _listed("rating ratings star stars score overall grade sterne 评分 評分 星级 星級")
 # Often the label, but `class` may be business or economy, and `score` a count of votes.
-LIKELY_LABEL_NAMES = _listed(
-    "class target emotion liked y "
-    "rating ratings star stars score overall grade sterne 评分 評分 星级 星級"
-)
+LIKELY_LABEL_NAMES = _listed("class target emotion liked y") | _RATING_NAMES
 COLUMN_NAMES = TEXT_NAMES | LABEL_NAMES | LIKELY_LABEL_NAMES
 _REPLY_NAMES = _listed("reply replies response developer owner seller")
 SPLIT_NAMES = {
@@ -79,6 +77,12 @@ def is_label_name(name: str) -> bool:
 def may_be_label_name(name: str) -> bool:
     """`rating` and `class` often name the label, and sometimes something else."""
     return words(name)[-1] in LIKELY_LABEL_NAMES
+
+
+def is_rating_name(name: str) -> bool:
+    """`stars`, `review_score` and `4 stars` are; `rating_id` is not."""
+    parts = words(name)
+    return not _RATING_NAMES.isdisjoint(parts) and parts[-1] != "id"
 
 
 def polarity(label: str) -> float | None:

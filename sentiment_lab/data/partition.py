@@ -33,16 +33,16 @@ def draw_missing(
     if not open_rows.any():
         raise _too_few(examples, "validation and test")
     pool, units = _free_rows(examples, side, open_rows)
-    labels = examples.rows.targets
+    targets = examples.rows.targets
     if folds:
-        parts = splits.draw(units, labels[pool], [1] * folds, seed)
+        parts = splits.draw(units, targets[pool], [1] * folds, seed)
         if not np.bincount(parts, minlength=folds).all():
             raise _too_few(examples, f"{folds} folds")
         side[pool[parts == fold]] = wanted.popitem()[0]  # test if that is drawn, else validation
         pool, units = pool[parts != fold], units[parts != fold]
     if wanted:
         sizes = [max(len(pool) - sum(wanted.values()), 1), *wanted.values()]
-        side[pool] = np.array([TRAIN, *wanted])[splits.draw(units, labels[pool], sizes, seed)]
+        side[pool] = np.array([TRAIN, *wanted])[splits.draw(units, targets[pool], sizes, seed)]
     if not np.bincount(side, minlength=len(SIDES)).all():
         raise _too_few(examples, "train, validation and test")
     return side, drawn

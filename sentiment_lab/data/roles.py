@@ -31,6 +31,7 @@ class Roles:
     split: str | None = None
     where: dict[str, list[str]] = field(default_factory=dict)
     columns: Sequence[str] = ()  # all that the table has
+    slices: Mapping[str, str] = field(default_factory=dict)  # by the first table's name for each
 
 
 def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
@@ -45,7 +46,7 @@ def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
         label = same_columns(listed(first.label), columns) or label
     if group:
         group = columns.lookup(group) if first else columns.named(group, "group_column")
-    elif columns.names == ["file", "text", "label", "film"]:  # a folder in IMDB's layout
+    elif columns.names == ["file", "text", "label", "film", "rating"]:  # IMDB's layout
         group = "film"
     where = choose_where(columns, required=not first)
     split = _split_column(columns, required=not first)
@@ -63,7 +64,7 @@ def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
         )
     if is_sheet:  # nobody has filled in a labelling tool's columns
         where = {name: [*values, ""] for name, values in where.items()}
-    roles = Roles(text, label, group, split, where, columns.names)
+    roles = Roles(text, label, group, split, where, columns.names, _slices(columns, first))
     _check_verdicts(columns, roles)
     return roles
 
@@ -137,6 +138,14 @@ def _split_column(columns: Columns, required: bool) -> str | None:
         if None not in found and "train" in found and any(cells):
             return name
     return None
+
+
+def _slices(columns: Columns, first: Roles | None) -> dict[str, str]:
+    """A later table need not have these columns."""
+    if first:
+        return {name: columns.lookup(name) or name for name in first.slices}
+    found = [columns.named(name, "slice_columns") for name in columns.options.slice_columns]
+    return dict(zip(found, found, strict=True))
 
 
 def _holds_verdicts(columns: Columns, name: str) -> bool:

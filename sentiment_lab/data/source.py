@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from sentiment_lab.data.builtin import BUILTINS
 from sentiment_lab.data.collector import Ints, LabelledRows
 from sentiment_lab.data.labels import label_key, name_classes, tidy
 from sentiment_lab.data.pooling import Table, pool
+from sentiment_lab.data.ratings import find_ratings
 from sentiment_lab.data.readers import folders, layout
 from sentiment_lab.data.readers.archives import unpacked
 from sentiment_lab.data.readers.batch import Batch
@@ -24,7 +23,9 @@ from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 from sentiment_lab.settings import PathName
 
-Name = Literal["rotten_tomatoes", "imdb", "sst5", "tweets", "hotel_zh", "booking_zh", "file"]
+Name = Literal[
+    "rotten_tomatoes", "imdb", "sst5", "tweets", "hotel_zh", "booking_zh", "goemotions", "file"
+]
 Label = str | bool  # YAML and the command line read a bare true as a boolean
 
 
@@ -37,12 +38,8 @@ class Contents:
     supplied: Ints  # for each labelled row, the split that it came in: TRAIN, VAL or TEST
     schema: InputSchema = field(default_factory=InputSchema)
     unlabelled: Callable[[], list[str]] = list
-
-
-class SeveralLabels(UserError):
-    """The data is multi-label, which an audit can describe and no model learns."""
-
-    contents: Contents
+    ratings: tuple[float, ...] | None = None
+    slice_columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,10 +62,12 @@ class Source:
     label_column: str | list[str] | None = None
     group_column: str | None = None
     split_column: str | None = None
+    slice_columns: str | list[str] | None = None
     where: dict[str, Label | list[Label | None] | None] | None = None
 
     label_separator: str | None = None
     multilabel: bool | None = None
+    ordered: bool | None = None
     label_map: dict[Label, Label | None] | None = None
     positive_label: Label | None = None
     classes: list[Label] | dict[Label, str | None] | None = None
@@ -157,6 +156,7 @@ class Source:
             label_column=self.label_column,
             group_column=self.group_column,
             split_column=self.split_column,
+            slice_columns=listed(self.slice_columns),
             where=where,
             labelled=True,
             known_labels=frozenset(map(label_key, map(as_text, known)) if self.classes else ()),
@@ -232,23 +232,19 @@ class Source:
         )
         unlabelled = partial(self._unlabelled, labelled.unlabelled, more)
         labelled = replace(labelled, label_map=label_map, listed=self._classes)
-        contents = Contents(name, labelled, supplied, schema, unlabelled)
-        if labelled.rows.targets.ndim > 1:
-            raise self._several_labels(contents)
-        return contents
+        ratings = self._ratings(labelled, roles.label)
+        return Contents(name, labelled, supplied, schema, unlabelled, ratings, tuple(roles.slices))
 
-    def _several_labels(self, contents: Contents) -> SeveralLabels:
-        rows = contents.labelled.rows
-        several = np.flatnonzero(rows.targets.sum(axis=1) > 1)
-        where = f", such as {rows.origin(int(rows.ids[several[0]]))}" if len(several) else ""
-        error = SeveralLabels(
-            f"{contents.name} is multi-label: {len(several):,} of its {len(rows):,} rows have "
-            f"several labels{where}. The command audit describes it, but a model learns one label "
-            "for each text. "
-            + self._options.advise("To train on the rows that have one", "multilabel", False)
-        )
-        error.contents = contents
-        return error
+    def _ratings(self, labelled: LabelledRows, column: str | list[str]) -> tuple[float, ...] | None:
+        if labelled.rows.targets.ndim == 1:
+            name = column if isinstance(column, str) else ""
+            return find_ratings(labelled.classes, name, self.ordered, bool(self.classes))
+        if self.ordered:
+            raise UserError(
+                "dataset.ordered=true needs one label for each text, and this data is multi-label. "
+                + self._options.advise("Leave it out, or skip such rows", "multilabel", False)
+            )
+        return None
 
     def _unlabelled(self, rows: list[str], more: Callable[[], list[str]]) -> list[str]:
         texts = rows + more()

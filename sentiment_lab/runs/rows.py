@@ -14,12 +14,16 @@ from sentiment_lab.runs.record import RECORD_FILE, Record
 
 SPLITS_FILE = "splits.parquet"
 SEEN_FILE = "seen.npy"
+_SLICE = "slice:"  # before the name of a user's column, which may be "id" or "split"
 
 Hashes = NDArray[np.int64]
 
 
 def write_splits(run: Path, corpus: Corpus) -> None:
-    """Each row's id with its split or, if the run cross-validates, with its fold."""
+    """Each row's id with its split or, if the run cross-validates, with its fold.
+
+    Held-out rows also keep their cells of `dataset.slice_columns`.
+    """
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -31,8 +35,30 @@ def write_splits(run: Path, corpus: Corpus) -> None:
     }
     if corpus.folds is not None:
         columns["fold"] = corpus.folds
+    folds = np.full(len(corpus.train), -1) if corpus.folds is None else corpus.folds
+    only_trains = np.concatenate([folds < 0, np.zeros(len(corpus.val) + len(corpus.test), bool)])
+    for name in corpus.slice_columns:
+        cells = [cell for split in splits.values() for cell in split.columns[name]]
+        columns[_SLICE + name] = pa.array(cells, pa.string(), mask=only_trains)
     with atomic(run / SPLITS_FILE) as draft:
         pq.write_table(pa.table(columns), draft)
+
+
+def read_slices(run: Path, ids: NDArray[np.int64]) -> dict[str, list[str]]:
+    """For each of a run's `dataset.slice_columns`, the cells of these held-out rows, as text."""
+    import pyarrow.parquet as pq
+
+    if not (run / SPLITS_FILE).is_file():  # format 1 has none
+        return {}
+    with pq.ParquetFile(run / SPLITS_FILE) as file:
+        if not (names := [name for name in file.schema_arrow.names if name.startswith(_SLICE)]):
+            return {}
+        table = file.read()
+    known = np.from_dlpack(table["id"].combine_chunks())  # to_numpy would import pandas
+    order = np.argsort(known)
+    rows = order[np.searchsorted(known, ids, sorter=order)].tolist()
+    cells = {name.removeprefix(_SLICE): table[name].to_pylist() for name in names}
+    return {name: [column[row] for row in rows] for name, column in cells.items()}
 
 
 def write_seen(run: Path, hashes: Hashes) -> None:

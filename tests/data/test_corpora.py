@@ -54,7 +54,8 @@ def imdb(tmp_path):
             films = [f"http://films.example/{half}{number // 3}" for number in range(60)]
             write(root / half / f"urls_{label}.txt", "\n".join(films))
             for number, film in enumerate(films):
-                write(root / half / label / f"{number}_7.txt", f"{label} {number} {film}")
+                name = f"{number}_{1 if label == 'neg' else 7 + number % 2 * 3}.txt"
+                write(root / half / label / name, f"{label} {number} {film}")
     write(root / "train" / "labeledBow.feat", "7 0:1")
     write(root / "train" / "unsup" / "0_0.txt", "Only here")
     write(root / "train" / "unsup" / "1_0.txt", "POS 0 http://films.example/test0!")
@@ -66,6 +67,24 @@ def test_imdb_validation_is_drawn_by_film(imdb, name):
     corpus = Dataset(name, path=str(imdb) if name == "file" else None).load()
     train, val = ({text.split()[-1] for text in split.texts} for split in splits_of(corpus)[:2])
     assert (len(train), len(val), len(train & val), len(corpus.test)) == (18, 2, 0, 120)
+
+
+def test_imdb_has_its_ratings(imdb):
+    corpus = Dataset("imdb", label_column="rating").load()
+    assert (corpus.labels, corpus.ratings) == (("1", "7", "10"), (1, 7, 10))
+    assert {label for text, label in rows_of(corpus) if text.startswith("pos 1 ")} == {"10"}
+    assert len({text.split()[-1] for text in corpus.val.texts}) == 2
+
+
+def test_goemotions_names_its_labels(tmp_path):
+    for name in ("train", "dev", "test"):
+        cells = enumerate(["27", "2,17", "17", "2"] * 5)
+        lines = (f"what a {name} day, number {n}\t{cell}\tid{n}\n" for n, cell in cells)
+        write(tmp_path / "goemotions" / f"{name}.tsv", "".join(lines))
+    corpus = Dataset("goemotions").load()
+    assert (corpus.labels, corpus.metric) == (("anger", "joy", "neutral"), "macro_f1")
+    assert corpus.test.targets[:2].tolist() == [[False, False, True], [True, True, False]]
+    assert Dataset("goemotions", multilabel=False).load().metric is None
 
 
 def test_unlabelled_texts_are_read_late_and_hold_no_test_text(imdb):

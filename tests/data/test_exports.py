@@ -18,7 +18,6 @@ from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.data.readers.options import Options
 from sentiment_lab.data.readers.tables import read_table
-from sentiment_lab.data.source import SeveralLabels
 from sentiment_lab.errors import UserError
 
 TEXTS = [text for text, _ in ROWS]
@@ -70,11 +69,8 @@ def asks(path, about, **settings):
 
 
 def label_sets(path, **settings):
-    with pytest.raises(SeveralLabels, match="is multi-label") as refusal:
-        load(path, **settings)
-    found = refusal.value.contents.labelled
-    names = pd.Index(found.classes)
-    return [set(names[flags]) for flags in found.rows.targets]
+    corpus = load(path, **settings)
+    return [set(pd.Index(corpus.labels)[flags]) for flags in corpus.labelled().targets]
 
 
 @pytest.mark.parametrize("at", [1, 20, 35, 40, 390])
@@ -205,12 +201,10 @@ def test_rows_with_several_labels_and_rows_with_none(cli, tmp_path):
         "no label": 10,
         "several labels": 10,
     }
-    words = ["dataset.path=a.jsonl", "dataset.multilabel=true"]
+    words = ["dataset.path=a.jsonl", "dataset.multilabel=true", "dataset.cross_validate=true"]
     audit = " ".join(cli("audit", *words).out.split())
     assert "10 rows with 0, 20 rows with 1, 10 rows with 2" in audit
     assert "bed 20 food 20 all 40 Together 10 rows: bed, food" in audit
-    refused = cli("model=nbsvm", *words)
-    assert (refused.status, "is multi-label" in refused.err) == (1, True)
 
 
 def tasks(rows):

@@ -1,6 +1,6 @@
 """What is in a corpus and what is wrong with it, found without training."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, compress
 from typing import Any, Protocol
@@ -14,7 +14,7 @@ from sentiment_lab.data.duplicates import exact_keys, first_equal, occurs_in
 from sentiment_lab.data.partition import SIDES
 from sentiment_lab.data.picked import is_picked, unpicked
 from sentiment_lab.data.schema import InputSchema
-from sentiment_lab.data.source import Contents
+from sentiment_lab.data.targets import Targets, label_counts, label_sets
 
 Ints = NDArray[np.int64]
 _PLACES = 100  # skipped rows listed per reason; the record must stay small
@@ -40,9 +40,9 @@ def audit(
         return _audit_unlabelled(corpus)
     splits = {"train": corpus.train, "val": corpus.val, "test": corpus.test}
     classes = len(corpus.labels)
-    counts = {name: np.bincount(split.targets, minlength=classes) for name, split in splits.items()}
-    sampled = counts | {"train": np.bincount(unpicked(corpus.train).targets, minlength=classes)}
-    majority = sampled["train"].argmax()
+    counts = {name: label_counts(split.targets, classes) for name, split in splits.items()}
+    targets = np.concatenate([split.targets for split in splits.values()])
+    sampled = unpicked(corpus.train)
     origin = corpus.train.origin
     exact = {name: exact_keys(split.texts) for name, split in splits.items()}
     left_out = sum(map(len, corpus.skipped.values())) + len(corpus.val_seen) + corpus.beyond_limit
@@ -51,20 +51,16 @@ def audit(
         "columns": _columns(corpus.schema),
         "labels": list(corpus.labels),
         "descriptions": list(corpus.descriptions),
+        "ratings": corpus.ratings and list(corpus.ratings),
+        "multilabel": _label_sets(corpus.labels, targets) if corpus.multilabel else None,
         "read": sum(map(len, splits.values())) + left_out,
         "rows": {name: len(split) for name, split in splits.items()},
         "classes": {name: count.tolist() for name, count in counts.items()},
         "picked": int(is_picked(corpus.train).sum()),
-        "sampled": sampled["train"].tolist(),  # the classes of train's other rows
+        "sampled": label_counts(sampled.targets, classes).tolist(),  # in train's other rows
         "drawn": list(corpus.drawn),
         "folds": None if corpus.folds is None else int(corpus.folds.max()) + 1,
-        "baseline": {
-            "label": corpus.labels[majority],
-            **{
-                name: float(count[majority] / max(count.sum(), 1))
-                for name, count in sampled.items()
-            },
-        },
+        "baseline": _baseline(corpus, splits | {"train": sampled}),
         **_skipped(corpus.skipped, origin),
         "beyond_limit": corpus.beyond_limit,
         "val_seen": {
@@ -79,7 +75,9 @@ def audit(
             for earlier, later in combinations(splits, 2)
             if later == "test"  # validation has lost its rows that occur in train
         },
-        **_duplicates(list(splits.values()), np.concatenate(list(exact.values()))),
+        **_duplicates(
+            list(splits.values()), label_sets(targets), np.concatenate(list(exact.values()))
+        ),
         "characters": _spread(np.fromiter(map(len, corpus.train.texts), np.int64)),
         "tokens": _tokens(tokens["train"], tokens["val"], max_length) if tokens else None,
     }
@@ -89,7 +87,8 @@ def _audit_unlabelled(corpus: Corpus) -> dict[str, Any]:
     """The same findings, with lengths and repeats taken from the texts that have no label."""
     ids = corpus.skipped[NO_LABEL]
     texts = corpus.unlabelled()
-    rows = Split(texts[: len(ids)], np.zeros_like(ids), ids, corpus.train.origin)
+    targets = np.zeros_like(corpus.train.targets, shape=(len(ids), *corpus.train.targets.shape[1:]))
+    rows = Split(texts[: len(ids)], targets, ids, corpus.train.origin)
     findings = audit(replace(corpus, train=rows))
     return findings | {
         "read": findings["read"] - len(rows),
@@ -102,39 +101,28 @@ def _audit_unlabelled(corpus: Corpus) -> dict[str, Any]:
     }
 
 
-def audit_multilabel(contents: Contents) -> dict[str, Any]:
-    """The findings for rows that may have several labels, before any split is drawn."""
-    rows, labels, skipped = (
-        contents.labelled.rows,
-        contents.labelled.classes,
-        contents.labelled.skipped,
-    )
-    packed = np.packbits(rows.targets, axis=1)
-    _, firsts, sets, counts = np.unique(
-        packed.view(f"V{packed.shape[1]}").ravel(),
-        return_index=True,
-        return_inverse=True,
-        return_counts=True,
-    )
-    common = [n for n in np.argsort(-counts, kind="stable") if rows.targets[firsts[n]].sum() > 1]
-    flags = {name: rows.targets[contents.supplied == side] for name, side in SIDES.items()}
-    flags = {name: some for name, some in flags.items() if len(some)}
+def _baseline(corpus: Corpus, splits: Mapping[str, Split]) -> dict[str, Any]:
+    """What the best constant answer scores: the commonest class, or else every label at once."""
+    counts = {name: label_counts(rows.targets, len(corpus.labels)) for name, rows in splits.items()}
+    shares = {name: counts[name] / max(len(rows), 1) for name, rows in splits.items()}
+    if corpus.multilabel:  # by macro F1
+        scores = {name: float(np.mean(2 * share / (share + 1))) for name, share in shares.items()}
+        return {"label": None, **scores}
+    majority = counts["train"].argmax()
+    scores = {name: float(share[majority]) for name, share in shares.items()}
+    return {"label": corpus.labels[majority], **scores}
+
+
+def _label_sets(labels: Sequence[str], flags: Targets) -> dict[str, Any]:
+    """How many labels the rows have, and the sets of several that come most often."""
+    several = flags[flags.sum(axis=1) > 1]
+    _, firsts, counts = np.unique(label_sets(several), return_index=True, return_counts=True)
     return {
-        "name": contents.name,
-        "columns": _columns(contents.schema),
-        "labels": list(labels),
-        "read": len(rows) + sum(map(len, skipped.values())),
-        "rows": {name: len(some) for name, some in flags.items()},
-        "classes": {name: some.sum(axis=0).tolist() for name, some in flags.items()},
-        "labels_per_row": np.bincount(rows.targets.sum(axis=1)).tolist(),
+        "labels_per_row": np.bincount(flags.sum(axis=1)).tolist(),
         "together": [
-            {"labels": list(compress(labels, rows.targets[firsts[n]])), "rows": int(counts[n])}
-            for n in common[:_EXAMPLES]
+            {"labels": list(compress(labels, several[firsts[n]])), "rows": int(counts[n])}
+            for n in np.argsort(-counts, kind="stable")[:_EXAMPLES]
         ],
-        **_skipped(skipped, rows.origin),
-        **_duplicates([replace(rows, targets=sets)], exact_keys(rows.texts)),
-        "characters": _spread(np.fromiter(map(len, rows.texts), np.int64)),
-        "tokens": None,
     }
 
 
@@ -160,10 +148,9 @@ def _overlap(split: Split, other: Split) -> dict[str, Any]:
     return {"rows": len(ids), "places": [split.origin(row) for row in ids[:_EXAMPLES].tolist()]}
 
 
-def _duplicates(splits: list[Split], exact: Ints) -> dict[str, Any]:
-    """Rows that repeat an earlier one, and texts that have more than one label."""
+def _duplicates(splits: list[Split], labels: Ints, exact: Ints) -> dict[str, Any]:
+    """Rows that repeat an earlier one, and texts that are labelled in more than one way."""
     ids = np.concatenate([split.ids for split in splits])
-    labels = np.concatenate([split.targets for split in splits])
     first = first_equal(np.concatenate([split.keys for split in splits]))
     rows = np.arange(len(ids))
     repeats = first != rows

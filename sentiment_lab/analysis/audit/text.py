@@ -35,6 +35,7 @@ def summary(audit: Audit) -> str:
         ("Data", f"{audit['name']}: {rows}"),
         ("Columns", _columns(audit)),
         ("Classes", shown + _positive(audit)),
+        *_kind(audit),
         *_picked(audit),
         ("Baseline", _baseline(audit)),
         *(("Skipped", line) for line in _skipped(audit, places=3)),
@@ -55,28 +56,14 @@ def details(audit: Audit) -> str:
     if folds := audit.get("folds"):
         splits = f"cross-validated in {folds} folds, so each row is tested once"
         no_leak = "none: copies and near-copies share a fold"
-    head = [*_head(audit), ("Splits", splits + _positive(audit)), *_picked(audit)]
+    head = [*_head(audit), ("Splits", splits + _positive(audit)), *_kind(audit), *_picked(audit)]
     findings = [
+        *_together(audit),
         ("Baseline", _baseline(audit)),
         *_findings(audit),
         *(("Leak", line) for line in list(_leaks(audit, full=True)) or [no_leak]),
     ]
     return "\n\n".join([_layout(head), _class_table(audit), _layout(findings)])
-
-
-def multilabel_details(audit: Audit) -> str:
-    """All the findings for rows that may have several labels."""
-    sizes = (f"{_rows(rows)} with {n}" for n, rows in enumerate(audit["labels_per_row"]) if rows)
-    head = [
-        *_head(audit),
-        ("Labels", f"multi-label, with {_rows(len(audit['labels']), 'label')}: {', '.join(sizes)}"),
-        ("Labels", "a model learns one label for each text, so this data cannot be trained on"),
-    ]
-    together = [
-        ("Together", f"{_rows(found['rows'])}: {', '.join(found['labels'])}")
-        for found in audit["together"]
-    ]
-    return "\n\n".join([_layout(head), _class_table(audit), _layout(together + _findings(audit))])
 
 
 def _head(audit: Audit) -> list[tuple[str, str]]:
@@ -127,8 +114,32 @@ def _columns(audit: Audit) -> str:
 
 def _positive(audit: Audit) -> str:
     labels = audit["labels"]
-    obvious = len(labels) != 2 or labels[1].casefold() == "positive"
+    obvious = len(labels) != 2 or audit.get("multilabel") or labels[1].casefold() == "positive"
     return "" if obvious else f"; the positive class is {labels[1]}"
+
+
+def _kind(audit: Audit) -> list[tuple[str, str]]:
+    """A line for ratings and for multi-label data."""
+    labels = audit["labels"]
+    if ratings := audit.get("ratings"):
+        low, high = (f"{ratings[end]:g}" for end in (0, -1))
+        ends = "" if (low, high) == (labels[0], labels[-1]) else f" ({labels[0]} to {labels[-1]})"
+        return [("Ratings", f"the classes are ordered, from {low} to {high}{ends}")]
+    if not (found := audit.get("multilabel")):
+        return []
+    sizes = (f"{_rows(rows)} with {n}" for n, rows in enumerate(found["labels_per_row"]) if rows)
+    lines = [f"multi-label, with {len(labels)} labels: {', '.join(sizes)}"]
+    for split, name in (("val", "validation"), ("test", "test")):
+        counts = zip(labels, audit["classes"][split], strict=True)
+        if audit["rows"][split] and (absent := [label for label, rows in counts if not rows]):
+            more = ", ..." if len(absent) > _SHORT_CLASSES else ""
+            lines.append(f"no {name} row has {', '.join(absent[:_SHORT_CLASSES])}{more}")
+    return [("Labels", line) for line in lines]
+
+
+def _together(audit: Audit) -> list[tuple[str, str]]:
+    sets = audit["multilabel"]["together"] if audit.get("multilabel") else []
+    return [("Together", f"{_rows(each['rows'])}: {', '.join(each['labels'])}") for each in sets]
 
 
 def _picked(audit: Audit) -> list[tuple[str, str]]:
@@ -154,6 +165,10 @@ def _baseline(audit: Audit) -> str:
     split, where = ("train", "all rows") if audit.get("folds") else ("val", "validation")
     if split == "train" and audit.get("picked"):
         where = "the rows that were not picked"
+    if audit.get("multilabel"):
+        return (
+            f"giving every text every label scores a macro F1 of {baseline[split]:.1%} on {where}"
+        )
     return f"always answering {baseline['label']} scores {baseline[split]:.1%} on {where}"
 
 
@@ -181,7 +196,7 @@ def _leaks(audit: Audit, full: bool = False) -> Iterator[str]:
 
 
 def _lengths(audit: Audit) -> Iterator[str]:
-    where = " in train" if audit["rows"].get("val") and "drawn" in audit else ""
+    where = " in train" if audit["rows"].get("val") else ""
     for unit in ("characters", "tokens"):
         if spread := audit[unit]:
             yield (

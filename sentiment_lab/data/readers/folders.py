@@ -80,7 +80,7 @@ def _read_folder(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
 
 
 def _read_class_folder(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
-    # In IMDB's layout, line N of urls_pos.txt names the film of pos/N_*.txt.
+    # In IMDB's layout, line N of urls_pos.txt names the film of pos/N_RATING.txt.
     urls = folder.with_name(f"urls_{folder.name}.txt")
     lines = urls.read_text("latin-1").split("\n") if urls.is_file() else []
     films = {str(number): url.strip() for number, url in enumerate(lines)}
@@ -88,8 +88,9 @@ def _read_class_folder(folder: Path, options: Options, root: Path) -> Iterator[B
         if not any(map(names.is_label_name, batch.columns)):
             batch.columns["label"] = [folder.name] * len(batch)
         if films:
-            numbers = (str(name).partition("_")[0] for name in batch.places.rows)
-            batch.columns["film"] = [films.get(number) for number in numbers]
+            parts = [str(name).removesuffix(".txt").partition("_") for name in batch.places.rows]
+            batch.columns["film"] = [films.get(number) for number, _, _ in parts]
+            batch.columns["rating"] = [rating for _, _, rating in parts]
         yield batch
 
 

@@ -26,6 +26,7 @@ class Options:
     label_column: str | list[str] | None = None
     group_column: str | None = None
     split_column: str | None = None
+    slice_columns: Sequence[str] = ()
     where: Mapping[str, list[str]] | None = field(default=None, hash=False)
 
     labelled: bool = False  # whether the labels are wanted, and not only the texts
