@@ -25,14 +25,17 @@ def print_answers(labelling: Labelling, format: str) -> None:
 
 def _print_table(labelling: Labelling) -> None:
     """The text comes last, so that no column's width depends on rows that are still to come."""
-    labels = {label: plain(label) for label in ("label", *labelling.model.labels)}
+    labels = {label: plain(label) for label in ("label", "", *labelling.model.labels)}
     width = max(map(cell_len, labels.values()))
     cells = {label: set_cell_size(shown, width) for label, shown in labels.items()}
     print(f"{cells['label']}  probability  text", flush=True)
     for _, predictions in labelling:
         for prediction in predictions:
-            label = prediction["label"]
-            start = f"{cells[label]}  {prediction['probabilities'][label]:>11.1%}  "
+            label, probabilities = prediction["label"], prediction["probabilities"]
+            probability = (
+                f"{probabilities[label]:.1%}" if label else f"< {labelling.model.sure:.1%}"
+            )
+            start = f"{cells[label or '']}  {probability:>11}  "
             if labelling.explain:
                 _print_explained(start, prediction)
             else:

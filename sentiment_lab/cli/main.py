@@ -24,7 +24,7 @@ COMMANDS = {
     "report": "write that leaderboard, with plots and examples, as one HTML page",
     "ensemble": "combine finished runs into a better one",
     "predict": "label new texts, and explain the labels",
-    "evaluate": "score a saved model on another labelled file",
+    "evaluate": "score saved models on another labelled file, and compare them",
     "suggest": "write the next texts worth labelling, as a sheet to fill in",
     "export": "write a model as ONNX, to run without torch",
     "serve": "answer over HTTP, with a page to try it on",

@@ -4,12 +4,14 @@ import argparse
 import os
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from io import BufferedIOBase
 from pathlib import Path
 from typing import cast
 
 from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
 from sentiment_lab.cli.reading import add_input_argument, add_reading_arguments, reading_options
+from sentiment_lab.cli.sure import add_sure_argument
 from sentiment_lab.errors import UserError
 from sentiment_lab.terminal import say
 
@@ -36,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--explain", action="store_true", help="the words that push towards and against the label"
     )
+    add_sure_argument(parser)
     add_reading_arguments(parser, labelled=False)
 
 
@@ -62,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
         if sys.stdin.isatty():
             say("Type one text per line, and Ctrl-D to end.")
         source = inputs.from_stream(cast(BufferedIOBase, sys.stdin.buffer), options)
-    labelling = Labelling(model, source, arguments.explain)
+    labelling = Labelling(replace(model, sure=arguments.sure), source, arguments.explain)
     if output:
         save(labelling.table(), output)
         say(f"Saved in {output}")

@@ -25,6 +25,17 @@ def add_input_argument(parser: argparse.ArgumentParser, about: str, required: bo
     )
 
 
+def add_by_argument(parser: argparse.ArgumentParser, about: str) -> None:
+    """`--by`, which may be repeated."""
+    parser.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help=f"{about}; dates as COLUMN:day, COLUMN:week or COLUMN:month; may be repeated",
+    )
+
+
 def add_reading_arguments(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
     """Add the options for `--input`; those about labels only if the command reads labels."""
     group = parser.add_argument_group("reading --input (by default, as the file itself shows)")

@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from sentiment_lab.data.collector import DROPPED, Collector
 from sentiment_lab.data.corpus import Split
+from sentiment_lab.data.grouping import Grouping
 from sentiment_lab.data.picked import unpicked
 from sentiment_lab.data.readers.columns import Columns
 from sentiment_lab.data.readers.options import Options, listed
@@ -16,6 +15,7 @@ from sentiment_lab.data.readers.tables import as_paths, no_rows, read_table
 from sentiment_lab.data.roles import Roles, choose_roles, same_columns
 from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
+from sentiment_lab.inference.evaluation import relabelled
 from sentiment_lab.inference.model import Model
 from sentiment_lab.terminal import say
 
@@ -27,10 +27,12 @@ def read_labelled(
     text: Sequence[str],
     label: str | None,
     label_map: Mapping[str, str],
+    by: Sequence[str] = (),
 ) -> Split:
     """The usable rows of one file or several, read as training read its own unless told otherwise.
 
-    Targets are positions in the model's labels. "" in `label_map` drops a label's rows.
+    Targets are positions in the model's labels. "" in `label_map` drops a label's rows. The
+    cells of the columns `by`, each named as for a `Grouping`, are kept.
     """
     schema = model.schema
     options = replace(
@@ -42,10 +44,14 @@ def read_labelled(
         multilabel=schema.multilabel if options.multilabel is None else options.multilabel,
     )
     collector = Collector(options)
+    cells: dict[str, list[str]] = {name: [] for name in by}
     for one in as_paths(path):
         if not (batches := list(read_table(one, options))):
             raise no_rows(one)
-        roles = _roles(Columns(batches, str(one), options), schema)
+        columns = Columns(batches, str(one), options)
+        for name, own in cells.items():
+            own += columns.all_cells(columns.named(Grouping.parse(name).column, "by"))
+        roles = _roles(columns, schema)
         for batch in batches:
             collector.add(batch, roles)
     examples = collector.finish(
@@ -64,8 +70,8 @@ def read_labelled(
     if len(fair := unpicked(rows)) < len(rows):
         say(f"Skipped {len(rows) - len(fair):,} that suggest picked for being hard.")
         rows = fair
-    positions = np.array([model.labels.index(name) for name in examples.classes])
-    return replace(rows, targets=positions[rows.targets])
+    kept = {name: [own[row] for row in rows.ids.tolist()] for name, own in cells.items()}
+    return relabelled(replace(rows, columns=kept), examples.classes, model.labels)
 
 
 def _roles(columns: Columns, schema: InputSchema) -> Roles:

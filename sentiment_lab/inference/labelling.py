@@ -10,7 +10,7 @@ from sentiment_lab.inference.explanation import Influence
 from sentiment_lab.inference.inputs import Input, Kinds
 from sentiment_lab.inference.model import Model, Prediction
 from sentiment_lab.inference.outputs import Table
-from sentiment_lab.terminal import progress
+from sentiment_lab.terminal import progress, say
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Labelling:
     explain: bool = False
 
     def __iter__(self) -> Iterator[tuple[Batch, list[Prediction]]]:
-        total = self.source.rows
+        total, withheld = self.source.rows, 0
         with progress(total=total, desc="Labelling", unit=" texts", unit_scale=True) as bar:
             for batch in self.source.batches:
                 texts, predictions = self.source.texts(batch), []
@@ -32,6 +32,11 @@ class Labelling:
                     bar.update(len(predictions) - start)
                 bar.clear()  # the answers may go to the same terminal
                 yield batch, predictions
+                withheld += (
+                    sum(None in one.values() for one in predictions) if self.model.sure else 0
+                )
+        if self.model.sure:
+            say(f"Texts left without a label, as less sure than {self.model.sure:g}: {withheld:,}")
 
     def table(self) -> Table:
         """The source's columns and then the answers, which are worked out as they are read."""

@@ -1,10 +1,13 @@
+import csv
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
-from reviews import make_reviews, write_csv
+from reviews import make_reviews, noisy_reviews, write_csv
 
 import sentiment_lab
+from sentiment_lab.data.dataset import Dataset
 
 GOOD, BAD = "a great lovely room", "a rude dirty hotel"
 
@@ -99,3 +102,144 @@ def test_a_model_moved_alone_cannot_check(cli, trained, reviews_csv, tmp_path):
     answer = cli("evaluate", "alone", "--input", reviews_csv, "--format", "json")
     assert json.loads(answer.out)["rows_seen"] is None
     assert "Cannot check" in answer.err
+
+
+@pytest.fixture(scope="module")
+def noisy(tmp_path_factory):
+    """A sound model and a poor one, which lists its classes the other way round; and new rows."""
+    folder = tmp_path_factory.mktemp("noisy")
+    words = ["model=naive_bayes", f"output_dir={folder}"]
+    old = write_csv(folder / "old.csv", noisy_reviews([300, 300]))
+    poor = write_csv(folder / "poor.csv", noisy_reviews([300, 300], seed=1, clarity=0))
+    shops = ["north", "south", "=east\x1b[2J"]
+    rows = [
+        (text, "positive" if row % 3 == 1 and row % 4 else label, shops[row % 3], day)
+        for row, (text, label) in enumerate(noisy_reviews([450, 450], seed=2))
+        for day in [f"2025-03-{row % 14 + 3:02}"]
+    ]
+    with (folder / "new.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("text", "label", "Shop", "at"), ("", "", "x", ""), *rows])
+    return SimpleNamespace(
+        sound=sentiment_lab.train([*words, f"dataset.path={old}"]),
+        poor=sentiment_lab.train(
+            [*words, f"dataset.path={poor}", "dataset.classes=[positive,negative]"]
+        ),
+        new=["--input", folder / "new.csv"],
+        rows=rows,
+        learned=[old, poor],
+    )
+
+
+def test_the_gate_passes_a_better_model_and_stops_a_worse(cli, noisy):
+    gate = [*noisy.new, "--no-worse-than", "1"]
+    better = cli("evaluate", noisy.poor, noisy.sound, *gate)
+    worse = cli("evaluate", noisy.sound, noisy.poor, *gate)
+    assert (better.status, worse.status) == (0, 3)
+    assert "Passed" in better.out and "now right" in better.out
+    assert "Not passed" in worse.out and "More labelled rows" not in worse.out
+    assert cli("evaluate", noisy.sound, noisy.poor, *noisy.new).status == 0
+
+
+def test_too_few_rows_do_not_pass_even_the_same_model(cli, noisy, tmp_path):
+    few = write_csv(tmp_path / "few.csv", [row[:2] for row in noisy.rows[:40]])
+    answer = cli("evaluate", noisy.sound, noisy.sound, "--input", few, "--no-worse-than", "1")
+    assert answer.status == 3 and "More labelled rows" in answer.out
+
+
+def test_several_runs_are_compared_with_the_first(cli, noisy):
+    words = [*noisy.new, "--format", "json", "--all-rows"]
+    old, new = json.loads(cli("evaluate", noisy.sound, noisy.poor, *words).out)
+    assert new["accuracy"] == json.loads(cli("evaluate", noisy.poor, *words).out)["accuracy"]
+    gap = new["difference"]
+    assert gap["low"] < gap["estimate"] == new["accuracy"] - old["accuracy"] < gap["high"] < 0
+    texts = [row[0] for row in noisy.rows]
+    before, after = (sentiment_lab.load(run).predict(texts) for run in (noisy.sound, noisy.poor))
+    pairs = zip(before, after, strict=True)
+    assert {(each["text"], each["before"], each["after"]) for each in new["changed"]} == {
+        (one["text"], one["label"], other["label"])
+        for one, other in pairs
+        if one["label"] != other["label"]
+    }
+
+
+def test_rows_that_any_of_the_runs_trained_on_are_left_out(cli, noisy):
+    files = [word for path in noisy.learned for word in ("--input", path)]
+    found = json.loads(cli("evaluate", noisy.sound, noisy.poor, *files, "--format", "json").out)
+    assert [(each["rows"], each["rows_seen"]) for each in found] == [(240, 960)] * 2
+
+
+def test_each_model_reads_the_columns_that_it_learned(cli, trained, tmp_path):
+    for name, seed in (("a.csv", 0), ("b.csv", 5)):
+        rows = [(text, "the room", label) for text, label in make_reviews(100, seed=seed)]
+        with (tmp_path / name).open("w", newline="") as file:
+            csv.writer(file).writerows(
+                [("title", "text", "label"), *rows, ("dull", "", rows[0][2])]
+            )
+    titled = sentiment_lab.train("model=nbsvm dataset.path=a.csv dataset.text_column=title")
+    words = ["--input", "b.csv", "--format", "json", "--all-rows"]
+    found = json.loads(cli("evaluate", trained("model=nbsvm"), titled, *words).out)
+    assert [(each["rows"], each["accuracy"]) for each in found] == [(100, 0.5), (100, 1)]
+
+
+def test_the_slice_with_spoiled_labels_is_named(cli, noisy):
+    words = ["evaluate", noisy.sound, *noisy.new, "--all-rows", "--by"]
+    found = json.loads(cli(*words, "shop", "--format", "json").out)["slices"]
+    assert [(each["rows"], each["worse"]) for each in found] == [(300, 0), (300, 0), (300, 1)]
+    south = [row[:2] for row in noisy.rows if row[2] == "south"]
+    alone = sentiment_lab.load(noisy.sound).evaluate(*zip(*south, strict=True), all_rows=True)
+    assert found[2]["score"] == alone["accuracy"]
+    assert [found[2]["low"], found[2]["high"]] == alone["intervals"]["accuracy"]
+    shown = cli(*words, "shop").out
+    assert "beyond chance: south." in shown and "\x1b" not in shown
+    weeks = json.loads(cli(*words, "at:week", "--format", "json").out)["slices"]
+    assert [each["value"] for each in weeks] == ["2025-03-03", "2025-03-10"]
+
+
+def test_the_share_that_is_automated_is_what_predict_answers(cli, noisy):
+    words = ["evaluate", noisy.sound, *noisy.new, "--all-rows", "--format", "json"]
+    level = json.loads(cli(*words).out)["automation"][0]
+    said = cli("predict", noisy.sound, *noisy.new, "--sure", "0.9", "--format", "csv")
+    rows = [row for row in csv.DictReader(said.out.splitlines()) if row["predicted"]]
+    assert 0 < len(rows) == level["rows"] < 900
+    assert sum(row["predicted"] == row["label"] for row in rows) / len(rows) == level["right"]
+    assert f"less sure than 0.9: {901 - len(rows)}" in said.err
+    table = cli("predict", noisy.sound, "the", "--sure", "0.9").out
+    assert table.splitlines()[1].split() == ["<", "90.0%", "the"]
+
+
+def test_a_built_in_corpus_is_scored_on_its_test_split(cli, trained):
+    words = ["evaluate", trained("model=nbsvm"), "--format", "json", "--dataset"]
+    found = json.loads(cli(*words, "rotten_tomatoes").out)
+    test = Dataset(name="rotten_tomatoes").load().test
+    labels = [("negative", "positive")[target] for target in test.targets]
+    expected = sentiment_lab.load(words[1]).evaluate(test.texts, labels)["confusion"]
+    assert found["confusion"] == expected
+    swapped = cli(*words, "rotten_tomatoes", "--label-map", "negative:positive,positive:null")
+    assert json.loads(swapped.out)["confusion"] == [[0, 0], expected[0]]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "either --input FILE or --dataset NAME"),
+        ("--dataset tweet", "Did you mean 'tweets'?"),
+        ("--dataset tweets --where a:b", "as training does"),
+        ("NEW --no-worse-than 1", "compares two models"),
+        ("RUN NEW --no-worse-than nan", "not from 0"),
+        ("NEW --by shops", "no column 'shops' (--by). Did you mean 'Shop'?"),
+        ("NEW --by shop:week", "no dates"),
+        ("NEW --metric acuracy", "Did you mean 'accuracy'?"),
+    ],
+)
+def test_refusals(cli, noisy, words, message):
+    given = {"NEW": noisy.new, "RUN": [noisy.sound]}
+    answer = cli(
+        "evaluate", noisy.sound, *(w for one in words.split() for w in given.get(one, [one]))
+    )
+    assert answer.status == 1 and message in answer.err
+
+
+def test_models_of_other_classes_are_not_compared(cli, noisy, tmp_path):
+    write_csv(tmp_path / "three.csv", make_reviews(90, 3))
+    three = sentiment_lab.train("model=naive_bayes dataset.path=three.csv")
+    assert "cannot be compared" in cli("evaluate", noisy.sound, three, *noisy.new).err

@@ -1,0 +1,125 @@
+"""Saved models scored on the same labelled rows, and each compared with the first."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from sentiment_lab.data.corpus import Split
+from sentiment_lab.data.grouping import check_groups, grouped
+from sentiment_lab.data.labels import label_key
+from sentiment_lab.errors import UserError, suggest
+from sentiment_lab.inference.evaluation import unseen_by_all
+from sentiment_lab.inference.model import Model
+from sentiment_lab.scoring.automation import automation
+from sentiment_lab.scoring.gate import difference
+from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.scoring.slices import slices
+from sentiment_lab.tasks.held_out import HeldOut
+from sentiment_lab.terminal import say
+
+Result = dict[str, Any]  # one model's, as `evaluate --format json` prints it
+
+
+def evaluate(
+    models: Sequence[Model],
+    read: Callable[[Model], Split],
+    all_rows: bool = False,
+    by: Sequence[str] = (),
+    metric: str | None = None,
+) -> list[Result]:
+    """Score each model on the rows that none of them trained on, or else on `all_rows`.
+
+    `read` gives the rows as a model reads them, with the cells of the columns `by`. Slices and
+    differences are in `metric`, by default the first model's.
+    """
+    first = models[0]
+    orders = [_order(model, first) for model in models]
+    readings = _readings(models, read)
+    values = _values(readings[0], by)
+    seen: Sequence[int | None] = [0] * len(models)
+    if not all_rows:
+        pairs = [(rows, model.folder) for rows, model in zip(readings, models, strict=True)]
+        unseen, seen = unseen_by_all(pairs, "--all-rows")
+        readings, values = [rows.take(unseen) for rows in readings], values[unseen]
+    rows, metric = readings[0], metric or first.task.metric
+    say(f"Rows scored: {len(rows):,}")
+
+    answered = [
+        _answer(model, order, own.texts, HeldOut.of(rows))
+        for model, order, own in zip(models, orders, readings, strict=True)
+    ]
+    results = []
+    for answers, left_out in zip(answered, seen, strict=True):
+        result = first.task.score(answers)
+        if metric not in (known := result["intervals"]):
+            raise UserError(f"These rows have no score '{metric}'. {suggest(metric, known)}")
+        result |= {"rows": len(rows), "rows_seen": left_out, "metric": metric}
+        result["automation"] = list(map(asdict, automation(answers)))
+        if by:
+            result["slices"] = list(map(asdict, slices(metric, [answers], values.tolist())))
+        if answers is not answered[0]:
+            result["difference"] = asdict(difference(metric, answered[0], answers))
+            result["changed"] = _changed(first.labels, rows, answered[0], answers)
+        results.append(result)
+    return results
+
+
+def _order(model: Model, first: Model) -> list[int]:
+    """Where the model has each of the first one's labels."""
+    keys, wanted = ([label_key(label) for label in each.labels] for each in (model, first))
+    if sorted(keys) != sorted(wanted):
+        raise UserError(
+            f"{first.folder} answers {', '.join(first.labels)}, and {model.folder} answers "
+            f"{', '.join(model.labels)}, so their scores cannot be compared. Evaluate each alone."
+        )
+    return list(map(keys.index, wanted))
+
+
+def _readings(models: Sequence[Model], read: Callable[[Model], Split]) -> list[Split]:
+    """The same rows and labels for each model, with the text from the columns that it learned."""
+    first = models[0]
+    found = {
+        text: read(replace(first, schema=replace(first.schema, text=list(text))))
+        for text in dict.fromkeys(tuple(model.schema.text) for model in models)
+    }
+    if len(found) > 1:
+        if not len(shared := reduce(np.intersect1d, (rows.ids for rows in found.values()))):
+            raise UserError("No row has a text for every model. Name one with --text-column.")
+        found = {text: rows.take(rows.ids.searchsorted(shared)) for text, rows in found.items()}
+    return [found[tuple(model.schema.text)] for model in models]
+
+
+def _values(rows: Split, by: Sequence[str]) -> np.ndarray:
+    """Each row's slice. Several columns slice together."""
+    columns = [grouped(name, rows.columns[name]) for name in by]
+    values = [" / ".join(cells) for cells in zip(*columns, strict=True)] or [""] * len(rows)
+    check_groups(len(set(values)), by)
+    return np.array(values, object)
+
+
+def _answer(model: Model, order: list[int], texts: list[str], held: HeldOut) -> Predictions:
+    """By the model's own decision, with the labels in the first model's order."""
+    own = model.task.answer(held, model.logits(texts))
+    predicted = np.argsort(order)[own.predicted]
+    return replace(own, predicted=predicted, probabilities=own.probabilities[:, order])
+
+
+def _changed(
+    labels: Sequence[str], rows: Split, old: Predictions, new: Predictions
+) -> list[dict[str, Any]]:
+    """The texts that changed answer, those first whose probabilities moved most."""
+    changed = np.flatnonzero(old.predicted != new.predicted)
+    moved = np.abs(new.probabilities - old.probabilities)[changed].sum(axis=1)
+    return [
+        {
+            "text": rows.texts[row],
+            "origin": rows.origin(int(rows.ids[row])),
+            "label": labels[old.truth[row]],
+            "before": labels[old.predicted[row]],
+            "after": labels[new.predicted[row]],
+        }
+        for row in changed[np.argsort(-moved, kind="stable")].tolist()
+    ]
