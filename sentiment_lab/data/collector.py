@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from sentiment_lab.data import limits, names
 from sentiment_lab.data.corpus import Split
+from sentiment_lab.data.grouping import Grouping
 from sentiment_lab.data.labels import find_separator, label_key, order_classes, positive_last, tidy
 from sentiment_lab.data.picked import picked_in
 from sentiment_lab.data.readers.batch import Batch, Places
@@ -99,8 +100,8 @@ class Collector:
             raise self._not_classes(roles, len(self._spellings))
         self._groups.append(_groups(batch, roles.group, ids))
         self._picked.append(picked_in(batch))
-        for name, column in roles.slices.items():
-            self._slices[name] += (sys.intern(cell.strip()) for cell in batch.strings(column))
+        for entry, column in roles.slices.items():
+            self._slices[entry] += map(sys.intern, batch.strings(column))
         self._places.append(batch.places)
         self._titles += filter(None, [batch.titles])
         self._roles.append(roles)
@@ -161,7 +162,10 @@ class Collector:
         groups = np.concatenate(self._groups)[ids] if grouped else None
         unlabelled = [self.texts[row] for row in skipped.get(NO_LABEL, []) if self.texts[row]]
         unused = [self.texts[row] for why in (DROPPED, _SEVERAL) for row in skipped.get(why, [])]
-        columns = {name: list(compress(cells, usable)) for name, cells in self._slices.items()}
+        columns = {
+            entry: Grouping.parse(entry).fit(cells).values(list(compress(cells, usable)))
+            for entry, cells in self._slices.items()
+        }
         if (picked := np.concatenate(self._picked)[ids]).any():
             columns[names.SUGGESTED] = np.where(picked, names.PICKED, "").tolist()
         rows = Split(texts, targets, ids, origin, groups=groups, columns=columns)

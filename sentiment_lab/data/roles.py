@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from sentiment_lab.data.grouping import Grouping
 from sentiment_lab.data.labels import label_key
 from sentiment_lab.data.names import SPLIT_NAMES, SUGGESTED, column_key, is_label_name
 from sentiment_lab.data.readers.batch import Batch
@@ -31,7 +32,7 @@ class Roles:
     split: str | None = None
     where: dict[str, list[str]] = field(default_factory=dict)
     columns: Sequence[str] = ()  # all that the table has
-    slices: Mapping[str, str] = field(default_factory=dict)  # by the first table's name for each
+    slices: Mapping[str, str] = field(default_factory=dict)  # for each of dataset.slice_columns
 
 
 def choose_roles(columns: Columns, first: Roles | None = None) -> Roles:
@@ -141,11 +142,11 @@ def _split_column(columns: Columns, required: bool) -> str | None:
 
 
 def _slices(columns: Columns, first: Roles | None) -> dict[str, str]:
-    """A later table need not have these columns."""
+    """The column behind each entry, such as `created:week`. A later table need not have it."""
     if first:
-        return {name: columns.lookup(name) or name for name in first.slices}
-    found = [columns.named(name, "slice_columns") for name in columns.options.slice_columns]
-    return dict(zip(found, found, strict=True))
+        return {entry: columns.lookup(name) or name for entry, name in first.slices.items()}
+    entries = columns.options.slice_columns
+    return {each: columns.named(Grouping.parse(each).column, "slice_columns") for each in entries}
 
 
 def _holds_verdicts(columns: Columns, name: str) -> bool:

@@ -45,7 +45,7 @@ def write_splits(run: Path, corpus: Corpus) -> None:
 
 
 def read_slices(run: Path, ids: NDArray[np.int64]) -> dict[str, list[str]]:
-    """For each of a run's `dataset.slice_columns`, the cells of these held-out rows, as text."""
+    """For each of a run's `dataset.slice_columns`, the value of each of these held-out rows."""
     import pyarrow.parquet as pq
 
     if not (run / SPLITS_FILE).is_file():  # format 1 has none

@@ -27,14 +27,23 @@ def test_held_out_rows_keep_their_slices(train_anew, path, tmp_path, folds):
     for run in (next(sweep.glob("*nbsvm")), tmp_path / "both"):
         for answers in read_predictions(run, tuple(Record.read(run).labels)).values():
             assert read_slices(run, answers.ids) == {
-                "Hotel": [f"hotel {row % 7}" for row in answers.ids],
+                "hotel": [f"hotel {row % 7}" for row in answers.ids],
                 "id": [str(2 * row) for row in answers.ids],
             }
+
+
+def test_dates_are_grouped_before_anything_trains(path):
+    frame = pd.read_csv(path).assign(created=pd.date_range("2025-01-30 09:00", periods=120))
+    frame.to_csv(path, index=False)
+    rows = Dataset(path=str(path), slice_columns=["created:month"]).load().labelled()
+    assert rows.columns["created:month"][:3] == ["2025-01", "2025-01", "2025-02"]
+    with pytest.raises(UserError, match="has no dates"):
+        Dataset(path=str(path), slice_columns=["hotel:week"]).load()
 
 
 def test_a_later_file_may_lack_the_column_and_the_first_may_not(path, tmp_path):
     (more := tmp_path / "b.csv").write_text("text,label\nA fine stay,positive\n")
     rows = Dataset(path=[str(path), str(more)], slice_columns="hotel").load().labelled()
-    assert rows.columns["Hotel"][-2:] == ["hotel 0", ""]
+    assert rows.columns["hotel"][-2:] == ["hotel 0", ""]
     with pytest.raises(UserError, match=r"no column 'hotle' \(dataset.slice_columns\)"):
         Dataset(path=str(path), slice_columns=["hotle"]).load()
