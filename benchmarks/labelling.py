@@ -13,7 +13,7 @@ import io
 import itertools
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,26 +28,11 @@ from sentiment_lab.data.readers.options import Options
 from sentiment_lab.inference.inputs import from_files
 from sentiment_lab.inference.model import Model
 from sentiment_lab.inference.suggest.choice import choose, random_rows
-from sentiment_lab.models.transformer import TransformerClassifier
 from sentiment_lab.training.fit import fit_on_all, task_of
-from sentiment_lab.training.learner import Context, TrainingData
-from sentiment_lab.training.learners.pretrained import Frozen, load_encoder
+from sentiment_lab.training.learner import Context
+from sentiment_lab.training.learners.cached import CachedProbe
 
 START, SHEET, SUGGESTED, AT_RANDOM = 40, 40, (160, 280, 400), (40, 160, 280, 400, 640)
-
-
-@dataclass(frozen=True)
-class Cached:
-    """A probe that takes its vectors from the cache."""
-
-    frozen: Frozen
-    classifier: TransformerClassifier
-
-    def outputs(self, texts):
-        return self.frozen.outputs(self.classifier, texts)
-
-    def vectors(self, texts):
-        return self.frozen.vectors(texts)
 
 
 def train(table: pd.DataFrame, folder: Path) -> tuple[Model, Corpus]:
@@ -56,9 +41,8 @@ def train(table: pd.DataFrame, folder: Path) -> tuple[Model, Corpus]:
     learner, context = build_learner(resolve({"model": "probe"})), Context(quiet=True)
     task = task_of(corpus, "accuracy")
     model = fit_on_all(learner, corpus, task, context)
-    data = TrainingData(task, corpus.train, corpus.val, list)
-    frozen = load_encoder(learner.model, learner.max_length, True, data, context)
-    return replace(model, classifier=Cached(frozen, model.classifier)), corpus
+    probe = CachedProbe(model.classifier, context.notes["chosen"]["model.name"])
+    return replace(model, classifier=probe), corpus
 
 
 def models(pool: pd.DataFrame, folder: Path) -> Iterator[tuple[str, int, Model]]:

@@ -71,7 +71,8 @@ def run(arguments: argparse.Namespace) -> None:
         say("Cannot check which texts the model's own data labels: its run is gone.")
     labelled = np.concatenate([sheet.labelled(), *([origin.labelled()] if origin else [])])
     scorable = origin.scorable if origin else None if model.calibration.fitted else 0
-    if not (rows := choose(model, source, labelled, count, random_rows(count, scorable))):
+    reader = origin.cached_model() if origin else model
+    if not (rows := choose(reader, source, labelled, count, random_rows(count, scorable))):
         remedy = f" If '{sheet.filled[0]}' holds no labels, add --label-column none."
         raise UserError(
             "Every text of --input, or a near-copy of it, is labelled already. Name a file with "

@@ -1,7 +1,7 @@
 """What a run tells of its labels: which texts have one, and what fewer would have given."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -48,6 +48,16 @@ class LabelledRun:
         """How many of its labelled rows were not picked by `suggest`."""
         audit = self.record.audit
         return sum(audit["rows"].values()) - audit.get("picked", 0)
+
+    def cached_model(self) -> Model:
+        """The model, reading through the vector cache if its encoder is frozen."""
+        settings = self.config["model"]
+        if not (self.record.model == "probe" or settings.get("freeze")):
+            return self.model
+        from sentiment_lab.training.learners.cached import CachedProbe
+
+        saved: Any = self.model.classifier
+        return replace(self.model, classifier=CachedProbe(saved, settings["name"]))
 
     def labelled(self) -> Hashes:
         """The `text_hashes` of all that its data labels, now or when the run read it."""

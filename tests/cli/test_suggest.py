@@ -17,6 +17,8 @@ import sentiment_lab
 from sentiment_lab.analysis.gain import verdict
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.data.readers.batch import Batch, Places
+from sentiment_lab.embeddings import text_cache
+from sentiment_lab.experiment.labelled_run import LabelledRun
 from sentiment_lab.inference.inputs import Input, from_texts
 from sentiment_lab.inference.model import Model
 from sentiment_lab.inference.suggest.choice import choose
@@ -231,6 +233,23 @@ def test_a_model_without_labels_gets_enough_random_rows_to_be_scored(cli, new, t
     assert Record.read(sentiment_lab.train(["model=nbsvm", "dataset.path=sheet.csv"])).folds == 5
     assert Record.read(run).rows == {"train": 50, "val": 30, "test": 30}
     assert "training rows" in suggest(cli, run, output="next.csv").out
+
+
+def test_a_probe_encodes_each_text_once(cli, new, trained, reviews_csv, monkeypatch):
+    from sentiment_lab.models.transformer import Pooled
+
+    run, forward, encoded = trained("model=probe"), Pooled.forward, []
+    monkeypatch.setattr(Pooled, "forward", lambda *a: encoded.append(len(a[1])) or forward(*a))
+    model = sentiment_lab.load(run)
+    cached = LabelledRun.of(model).cached_model()
+    texts = Dataset(path=str(reviews_csv)).load().train.texts
+    expected = model.probabilities(texts[:50])
+    assert suggest(cli, run, "--no-curve").status == 0
+    text_cache._recent.values.clear()  # as in a new process
+    encoded.clear()
+    assert suggest(cli, run, "--no-curve").status == 0
+    assert cached.probabilities(texts[:50]) == pytest.approx(expected, abs=0.05)
+    assert sum(encoded) == 1  # the text by which loading checks a model
 
 
 @pytest.mark.parametrize("model", ["svc", "cnn", "ensemble", "transformer"])
