@@ -3,7 +3,7 @@
 import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, compress, count
 from typing import Any
@@ -17,7 +17,7 @@ from sentiment_lab.data.grouping import Grouping
 from sentiment_lab.data.labels import find_separator, label_key, order_classes, positive_last, tidy
 from sentiment_lab.data.picked import picked_in
 from sentiment_lab.data.readers.batch import Batch, Places
-from sentiment_lab.data.readers.cells import is_missing, labels_flagged, labels_in
+from sentiment_lab.data.readers.cells import as_flag, is_missing, labels_flagged, labels_in
 from sentiment_lab.data.readers.options import NONE, Options, listed
 from sentiment_lab.data.roles import Roles, matching
 from sentiment_lab.data.targets import has_label, label_counts
@@ -180,7 +180,16 @@ class Collector:
             return rows, {row: labels_flagged(row, column) for row in dict.fromkeys(rows)}
         separator = None if self.options.label_separator == NONE else self.options.label_separator
         cells = batch.strings(column) if column else [""] * len(batch)
-        return cells, {cell: labels_in(cell, separator) for cell in dict.fromkeys(cells)}
+        labels = {cell: labels_in(cell, separator) for cell in dict.fromkeys(cells)}
+        if width := _vector_width(labels.values()):
+            advice = (
+                f"The column '{column}' holds lists of {width} zeros and ones, which may be votes "
+                "or may each stand for a label. If they do, read them as columns, and name those "
+                f"with {self.options.flag('label_map')}"
+            )
+            places = [f"{column}.{at}" for at in range(width)]
+            raise UserError(self.options.advise(advice, "label_column", places))
+        return cells, labels
 
     def _name(self, codes: Ints, naming: Naming) -> Mapping[str, str]:
         counts: Counter[str] = Counter()
@@ -250,6 +259,14 @@ def _header_rows(texts: list[str], cells: list[Any], values: list[Any], roles: R
     suspects = {cell for cell in values if cell and is_name(cell, roles.label)}
     rows = compress(count(), map(suspects.__contains__, cells)) if suspects else ()
     return [row for row in rows if is_name(texts[row], " ".join(roles.text))]
+
+
+def _vector_width(cells: Iterable[tuple[str, ...] | None]) -> int:
+    """The length of the cells, if they are one-hot or multi-hot vectors and not labels; else 0."""
+    vectors = list(filter(None, cells))
+    if len(vectors) < 2 or len(widths := set(map(len, vectors))) > 1 or widths == {1}:
+        return 0
+    return widths.pop() if all(as_flag(v) is not None for v in set().union(*vectors)) else 0
 
 
 def _groups(batch: Batch, column: str | None, ids: Ints) -> Ints:

@@ -37,7 +37,8 @@ def check_unpacked(path: Path, size: int) -> None:
 
 def damaged(path: Path, kind: str, error: Exception) -> UserError:
     """The error for a file that the library for its kind gave up on."""
+    cause = " ".join(str(error).split()).rstrip(".")
     return UserError(
-        f"{path} cannot be read as {kind}: {error}. Check that it is complete and that its "
+        f"{path} cannot be read as {kind}: {cause}. Check that it is complete and that its "
         "suffix is right, or export it again."
     )

@@ -34,7 +34,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, list | dict):
-        return as_text(json.dumps(value, ensure_ascii=False, default=str))
+        return as_text(json.dumps(value, ensure_ascii=False, default=as_text))
     return str(value)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from sentiment_lab.data import limits, names
 from sentiment_lab.data.readers.batch import BATCH_ROWS, Batch, Places
@@ -23,6 +24,7 @@ from sentiment_lab.data.readers.options import Options
 from sentiment_lab.terminal import progress, say
 
 _TABLES = (*TABLE_READERS, ".gz")
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 _USUAL_TEXT = 2**16  # bytes; asking for more takes longer than reading a small file
 
 
@@ -62,6 +64,10 @@ def _read_rows(path: Path, options: Options, root: Path) -> Iterator[Batch]:
 def _read_folder(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
     found = [entry for entry in entries(folder) if Path(entry.name).stem.lower() not in UNLABELLED]
     classes = [Path(entry) for entry in found if entry.is_dir()]
+    if classes and all(map(_is_partition, classes)):
+        for path in classes:
+            yield from _read_partition(path, options, root)
+        return
     if len(classes) > 1 or len(classes) == len(found):
         for path in classes:
             yield from _read_class_folder(path, options, root)
@@ -77,6 +83,23 @@ def _read_folder(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
     else:
         for path in files:
             yield from _read_rows(path, options, root)
+
+
+def _is_partition(folder: Path) -> bool:
+    """Whether it is named `COLUMN=VALUE` and holds a part of a table, as Spark and pandas write."""
+    return "=" in folder.name[1:] and all(
+        _is_partition(path) if path.is_dir() else suffix_of(path) in TABLE_READERS
+        for path in map(Path, entries(folder))
+    )
+
+
+def _read_partition(folder: Path, options: Options, root: Path) -> Iterator[Batch]:
+    """Its files lack the column that its name gives."""
+    name, _, value = map(unquote, folder.name.partition("="))
+    for path in map(Path, entries(folder)):
+        for batch in (_read_partition if path.is_dir() else _read_rows)(path, options, root):
+            batch.columns.setdefault(name, [None if value == _NO_VALUE else value] * len(batch))
+            yield batch
 
 
 def _read_class_folder(folder: Path, options: Options, root: Path) -> Iterator[Batch]:

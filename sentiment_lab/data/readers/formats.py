@@ -17,13 +17,16 @@ Reader = Callable[[Path, Options, str], Iterator[Batch]]  # the string names the
 TABLE_READERS: dict[str, Reader] = {
     **dict.fromkeys([".csv", ".tsv"], read_delimited),
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], read_json),
-    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".parquet", ".parq", ".pq"], read_parquet),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_spreadsheet),
 }
+_PARQUET_WITH_CODEC = (".parquet.gzip", ".parquet.snappy", ".parquet.zstd")  # as pandas' docs do
 
 
 def suffix_of(path: Path) -> str:
     """The suffix that tells a file's format: `.csv` for Reviews.CSV.gz."""
+    if path.name.lower().endswith(_PARQUET_WITH_CODEC):
+        return ".parquet"
     return inner_name(path).suffix.lower()
 
 

@@ -16,7 +16,8 @@ from sentiment_lab.errors import UserError, suggest
 UNLABELLED = ("unsup", "unsupervised", "unlabelled", "unlabeled")
 MOST_CLASS_FILES = 100  # more files than that are texts
 _NOT_DATA = re.compile(
-    r"\.|~\$|__MACOSX$|__pycache__$|urls_\w+\.txt$|(thumbs\.db|desktop\.ini|_SUCCESS)$"
+    r"\.|~\$|__MACOSX$|__pycache__$|urls_\w+\.txt$|(thumbs\.db|desktop\.ini)$"
+    r"|_(SUCCESS|(common_)?metadata|(started|committed)_\d+)$"
     r"|(.*\.)?(readme|licen[cs]e)(\..*)?$|dataset_(info|infos|dict)\.json$"
     r"|.*\.(feat|vocab|py|ipynb|png|jpe?g|gif|pdf|docx?|zip|bak|crc|cff|bib)$",
     re.IGNORECASE,

@@ -18,17 +18,33 @@ def read_parquet(path: Path, options: Options, source: str) -> Iterator[Batch]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    raw = path.open("rb")
     try:
-        with path.open("rb") as raw, pq.ParquetFile(raw, buffer_size=2**20) as file:
+        with raw, pq.ParquetFile(raw, buffer_size=2**20) as file:
             _check_size(path, raw, file.metadata)
             names = column_names(file.schema_arrow.names, len(file.schema_arrow))
             first = 1
             for rows in file.iter_batches(BATCH_ROWS // 4):
                 places = Places(f"{source}#", range(first, first + len(rows)))
-                yield Batch(dict(zip(names, rows.columns, strict=True)), places)
+                rows.validate(full=True)  # Arrow takes it on trust that strings are UTF-8
+                yield Batch(dict(zip(names, map(_in_range, rows.columns), strict=True)), places)
                 first += len(rows)
-    except pa.ArrowException as error:
+    except (pa.ArrowException, OSError) as error:  # the second is Arrow's for a damaged page
         raise limits.damaged(path, "Parquet", error) from error
+
+
+def _in_range(column: Any) -> Any:
+    """Dates that Python cannot hold, such as a database's "infinity", become text."""
+    import pyarrow as pa
+
+    if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
+        import pyarrow.compute as pc
+
+        try:
+            pc.min_max(column).as_py()
+        except OverflowError:
+            return column.cast(pa.string())
+    return column
 
 
 def _check_size(path: Path, raw: IO[bytes], metadata: Any) -> None:
