@@ -18,7 +18,7 @@ import sentiment_lab
 from sentiment_lab.config.compose import resolve
 from sentiment_lab.config.resolved import build
 from sentiment_lab.runs.record import Record
-from sentiment_lab.scoring.metrics import metrics_from_confusion
+from sentiment_lab.scoring.metrics import from_confusion
 
 NEW_TEXTS = 3_000
 
@@ -41,7 +41,7 @@ def trial(rows: pd.DataFrame, new: pd.DataFrame, words: list[str], weights=None)
     np.add.at(
         confusion, (truth, model.task.decide(probabilities)), 1 if weights is None else weights
     )
-    true_score = float(metrics_from_confusion(confusion)[record.metric])
+    true_score = float(from_confusion(record.metric, confusion))
     low, high = record.metrics["test"]["intervals"][record.metric]
     sure = probabilities.max(axis=1) >= 0.95
     return {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sentiment_lab.scoring.metrics import RANKING_METRICS
+from sentiment_lab.scoring.metrics import metrics_of
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.statistics import LEVEL, estimate, p_value
 
@@ -23,7 +23,7 @@ class Case:
 
     @property
     def metrics(self):
-        return [name for name in RANKING_METRICS if name != "roc_auc" or len(self.counts) == 2]
+        return metrics_of(next(self.models(np.random.default_rng(0), 1, times=20)))
 
     def models(self, random, count, times=1):
         """The answers of equally good models for one new sample. They share most of their luck."""
@@ -52,3 +52,34 @@ class Case:
             covered = [one.interval[0] <= true_score <= one.interval[1] for one, _ in found]
             rates[metric] = np.mean(covered), np.mean([p_value(*pair) < LEVEL for pair in found])
         return rates
+
+
+class Ratings(Case):
+    """Models that see each row's rating through noise, and so mostly miss by one step."""
+
+    def models(self, random, count, times=1):
+        steps, shares = np.arange(len(self.counts)), np.array(self.counts) / sum(self.counts)
+        truth = random.choice(steps, times * sum(self.counts), p=shares)
+        shared, *own = random.normal(size=(count + 1, len(truth)))
+        for noise in own:
+            seen = self.skill * truth + 0.8 * shared + 0.6 * noise
+            odds = np.exp(-((seen[:, None] - self.skill * steps) ** 2) / 2) * shares
+            given = odds / odds.sum(1)[:, None]
+            ids, ratings = np.arange(len(truth)), tuple(steps + 1.0)
+            yield Predictions(ids, truth, given.argmax(axis=1), given, ratings=ratings)
+
+
+@dataclass(frozen=True)
+class SeveralLabels(Case):
+    """Models of rows that have each label or not. `counts` are how many have it, on average."""
+
+    rows: int = 0
+
+    def models(self, random, count, times=1):
+        shares = np.array(self.counts) / self.rows
+        truth = random.random((times * self.rows, len(shares))) < shares
+        shared, *own = random.normal(size=(count + 1, *truth.shape))
+        for noise in own:
+            evidence = self.skill * (self.skill * (truth - 0.5) + 0.8 * shared + 0.6 * noise)
+            given = 1 / (1 + np.exp(-evidence) * (1 - shares) / shares)
+            yield Predictions(np.arange(len(truth)), truth, given > 0.3, given)

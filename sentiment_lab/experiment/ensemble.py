@@ -15,13 +15,15 @@ from sentiment_lab.config.resolved import Config, build_learner, read_config
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.finishing import test_answers
 from sentiment_lab.experiment.job import Job
-from sentiment_lab.inference.model import MODEL_FOLDER, Model
+from sentiment_lab.files import read_json
+from sentiment_lab.inference.model import MANIFEST_FILE, MODEL_FOLDER, Model, stored_task
 from sentiment_lab.runs.predictions import copy_texts, read_predictions
 from sentiment_lab.runs.record import CONFIG_FILE, ENSEMBLE, RECORD_FILE, Record
 from sentiment_lab.runs.rows import SPLITS_FILE, Hashes, read_seen, write_seen
 from sentiment_lab.runs.run import Run, read_runs, usual_metric
 from sentiment_lab.runs.selection import best_of
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.terminal import say
 from sentiment_lab.training.ensemble import Member
 from sentiment_lab.training.fit import Fit
@@ -99,9 +101,7 @@ def combine(config: Config, record: Record, context: Context, code: Path | None)
     for name in ("dataset", "labels", "rows", "fingerprints", "audit", "folds"):
         setattr(record, name, copy.copy(getattr(best.record, name)))
     labels = tuple(record.labels)
-    counts = record.audit.get("sampled") or record.audit["classes"]["train"]
-    targets = np.arange(len(labels)).repeat(counts)
-    task = Classification.of(labels, targets, config["metric"], config["threshold"])
+    task = _task_of(best).serving(config["metric"], config["threshold"])
     members = [
         Member(
             str(run.folder),
@@ -124,6 +124,13 @@ def combine(config: Config, record: Record, context: Context, code: Path | None)
     record.code = {name: own for run in chosen for name, own in run.record.code.items()}
     _take_over_rows(best, chosen, context.folder, Path(config["output_dir"]))
     return found
+
+
+def _task_of(run: Run) -> Task:
+    if run.record.format > 1:
+        return stored_task(read_json(run.folder / MODEL_FOLDER / MANIFEST_FILE))
+    labels, counts = tuple(run.record.labels), run.record.audit["classes"]["train"]
+    return Classification.of(labels, np.arange(len(labels)).repeat(counts))  # it kept no shares
 
 
 def _take_over_rows(best: Run, members: Sequence[Run], folder: Path, output_dir: Path) -> None:

@@ -23,6 +23,7 @@ from sentiment_lab.experiment.strategy import Progress
 from sentiment_lab.experiment.winner import conclude, winner
 from sentiment_lab.registry import make_importable
 from sentiment_lab.runs.record import Record
+from sentiment_lab.scoring.metrics import in_words
 from sentiment_lab.terminal import say
 
 REPORT_FILE = "report.html"
@@ -185,5 +186,6 @@ def _ending(record: Record) -> str:
         return f"failed: {record.error}" if record.error else record.status
     if record.lacks_labels:
         return "finished, with no labels to score it on"
-    scores = (f"{split} {found[record.metric]:.2%}" for split, found in record.metrics.items())
-    return f"{record.metric}: {', '.join(scores)}"
+    metric = record.metric
+    scores = (f"{split} {in_words(metric, own[metric])}" for split, own in record.metrics.items())
+    return f"{metric}: {', '.join(scores)}"

@@ -25,6 +25,8 @@ from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.tasks.held_out import HeldOut
+from sentiment_lab.tasks.kinds import KINDS
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.terminal import say
 
 MODEL_FOLDER = "model"
@@ -38,7 +40,10 @@ class Prediction(TypedDict):
     """The answer for one text."""
 
     text: str
-    label: Any  # its name; None if the model is less sure than it was told to be
+    # Each of these two is None if the model is less sure than it was told to be.
+    label: NotRequired[Any]  # a class's name
+    labels: NotRequired[list[str] | None]  # in its place, for multi-label data
+    score: NotRequired[float]  # for ratings, the expected one
     probabilities: dict[str, float]
     explanation: NotRequired[list[Influence]]
 
@@ -48,7 +53,7 @@ class Model:
     """Labels texts. `sentiment_lab.load` returns one."""
 
     classifier: Classifier = field(repr=False)
-    task: Classification
+    task: Task
     calibration: Calibration = field(default_factory=Calibration)
     schema: InputSchema = field(default_factory=InputSchema)
     folder: Path | None = None  # where it was loaded from
@@ -80,17 +85,16 @@ class Model:
         """One prediction for each text of a list or a Series, in order. Missing ones are blank."""
         strings = as_strings(texts)
         probabilities = self.task.probabilities(self.logits(strings))
-        chosen = self.task.decide(probabilities).tolist()
-        predictions: list[Prediction] = [
-            {
-                "text": text,
-                "label": self.labels[label] if row[label] >= (self.sure or 0) else None,
-                "probabilities": dict(zip(self.labels, row, strict=True)),
-            }
-            for text, label, row in zip(strings, chosen, probabilities.tolist(), strict=True)
+        columns = {"text": strings, **self.task.fields(probabilities, self.sure)}
+        columns["probabilities"] = [
+            dict(zip(self.labels, row, strict=True)) for row in probabilities.tolist()
+        ]
+        predictions: list[Any] = [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
         if explain:
-            for prediction, text, label in zip(predictions, strings, chosen, strict=True):
+            leading = self.task.leading(probabilities).tolist()
+            for prediction, text, label in zip(predictions, strings, leading, strict=True):
                 spans = word_spans(self.classifier, text)
                 prediction["explanation"] = weigh(self.logits, text, spans, label)
         return predictions
@@ -118,6 +122,7 @@ class Model:
             files = sorted(filter(Path.is_file, draft.iterdir()))  # folders check themselves
             manifest = {
                 "format": FORMAT,
+                "task": self.task.kind,
                 **asdict(self.task),
                 **asdict(self.calibration),
                 "schema": asdict(self.schema),
@@ -159,14 +164,14 @@ class Model:
             saved = manifest["classifier"]
             model = cls(
                 find_kind(saved["kind"], allow_code).load(folder, saved["settings"], allow_code),
-                _restored(Classification, manifest),
+                stored_task(manifest),
                 _restored(Calibration, manifest),
                 InputSchema(**manifest["schema"]),
                 folder,
             )
             # Parts that do not fit together should fail here, and not on some later text.
             probe = model.probabilities([_PROBE])
-            if not (np.isfinite(probe).all() and model.calibration.temperature > 0):
+            if not (np.isfinite(probe).all() and np.min(model.calibration.temperature) > 0):
                 raise ValueError("its answers are not probabilities")
             model.task.decide(probe)
             if not model.calibration.fitted:
@@ -179,6 +184,11 @@ class Model:
                 f"The model in '{folder}' is damaged or incomplete ({type(error).__name__}: "
                 f"{error}). Copy the whole folder again, or repeat the run."
             ) from error
+
+
+def stored_task(manifest: dict[str, Any]) -> Task:
+    """The task that a manifest describes."""
+    return _restored(KINDS[manifest.get("task", Classification.kind)], manifest)
 
 
 def _restored(kind: Any, manifest: dict[str, Any]) -> Any:

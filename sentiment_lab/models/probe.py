@@ -5,7 +5,7 @@ are those descriptions, and each label moves them further away.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,16 @@ def head_without_labels(texts: Floats, prior: Floats) -> Head:
     return Head(weights, -centre @ weights)
 
 
+class Link(Protocol):
+    """What a head needs to know of its task."""
+
+    def probabilities(self, logits: Floats) -> Floats: ...
+
+    def log_partition(self, logits: Floats) -> Floats: ...
+
+
 def solve_head(
+    link: Link,
     vectors: Floats,
     wanted: Floats,
     row_weights: Floats,
@@ -66,7 +75,7 @@ def solve_head(
     if prior is not None and ((centred @ prior) * wanted).sum() > 0:
         start = _PRIOR * prior
     basis = _principal_axes(centred)
-    problem = _Problem(centred @ basis, centred @ start, wanted, row_weights)
+    problem = _Problem(link, centred @ basis, centred @ start, wanted, row_weights)
     penalty = penalty or problem.best_penalty()
     found = problem.solve(penalty)
     weights = (start + basis @ found[:-1]) / scale
@@ -82,6 +91,7 @@ def _principal_axes(centred: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class _Problem:
+    link: Link
     features: Floats  # uncorrelated
     offsets: Floats  # the logits that the descriptions give
     wanted: Floats
@@ -91,8 +101,9 @@ class _Problem:
         if len(self.wanted) < _ROWS_TO_CHOOSE:
             return _PENALTIES[0]
         held = np.random.default_rng(0).random(len(self.wanted)) < 0.2
+        parts = self.features, self.offsets, self.wanted, self.row_weights
         fitted, judged = (
-            _Problem(*(part[rows] for part in vars(self).values())) for rows in (~held, held)
+            _Problem(self.link, *(part[rows] for part in parts)) for rows in (~held, held)
         )
         losses = [judged.loss(fitted.solve(penalty))[0] for penalty in _PENALTIES]
         return _PENALTIES[int(np.argmin(losses))]
@@ -100,10 +111,10 @@ class _Problem:
     def loss(self, values: Floats) -> tuple[float, Floats]:
         """And its gradient. The last row of `values` is the bias."""
         logits = self.features @ values[:-1].astype(np.float32) + values[-1] + self.offsets
-        logs = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
-        errors = (np.exp(logs) - self.wanted) * self.row_weights[:, None]
+        errors = (self.link.probabilities(logits) - self.wanted) * self.row_weights[:, None]
         slopes = np.vstack([self.features.T @ errors.astype(np.float32), errors.sum(axis=0)])
-        return -float((logs * self.wanted).sum(axis=1) @ self.row_weights), slopes
+        losses = self.link.log_partition(logits) - (logits * self.wanted).sum(axis=1)
+        return float(losses @ self.row_weights), slopes
 
     def solve(self, penalty: float) -> Floats:
         from scipy.optimize import minimize

@@ -4,6 +4,7 @@ They give a network at once what Naive Bayes knows, even of an n-gram that was s
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,11 +33,14 @@ class Ratios:
 
     @classmethod
     def of(
-        cls, tokens: Tokens, labels: Integers, folds: Integers, longest: int, min_count: int
+        cls, tokens: Tokens, labels: NDArray[Any], folds: Integers, longest: int, min_count: int
     ) -> "Ratios":
-        """Count the n-grams of labelled texts, whose `folds` are numbered from one."""
-        ngrams, classes = Ngrams.of(tokens, longest, min_count), labels.max() + 1
-        if classes > FEW_CLASSES:
+        """Count the n-grams of labelled texts, whose `folds` are numbered from one.
+
+        `labels` holds each text's class, or its row of flags.
+        """
+        ngrams = Ngrams.of(tokens, longest, min_count)
+        if labels.ndim > 1 or (classes := labels.max() + 1) > FEW_CLASSES:
             return cls(ngrams, _coded_tables(ngrams.presence(tokens), labels, folds, min_count))
 
         def count(rows: Integers) -> NDArray[np.int32]:
@@ -73,7 +77,9 @@ def _table(counts: NDArray[np.int32], min_count: int) -> Floats:
     return np.ascontiguousarray(np.pad(_SCALE * ratios.T, [(0, 1), (0, 0)]))
 
 
-def _coded_tables(present: Presence, labels: Integers, folds: Integers, min_count: int) -> Floats:
+def _coded_tables(
+    present: Presence, labels: NDArray[Any], folds: Integers, min_count: int
+) -> Floats:
     """Tables that do not grow with the classes: an n-gram's row is the mean code of its texts.
 
     Log ratios would not do here, since the counts of many small classes are mostly noise.
@@ -82,7 +88,10 @@ def _coded_tables(present: Presence, labels: Integers, folds: Integers, min_coun
 
     ones = np.ones(len(present.features), np.float32)
     holders = csr_array((ones, present.features, present.bounds), present.shape).T
-    codes = _codes(labels.max() + 1)[labels]
+    if labels.ndim == 1:
+        codes = _codes(labels.max() + 1)[labels]
+    else:  # one more, or a text with every label would look like one with none
+        codes = (labels - labels.mean(axis=0, dtype=np.float32)) @ _codes(labels.shape[1] + 1)[1:]
     tables = np.zeros((folds.max() + 1, holders.shape[0] + 1, codes.shape[1]), np.float32)
     for fold, table in enumerate(tables):
         counted = (folds != fold)[:, None].astype(np.float32)

@@ -1,5 +1,6 @@
 """A run's answer for every validation and test row, and the texts that runs share."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -23,20 +24,28 @@ def write_predictions(
 ) -> None:
     """One row group per split, so that a reader can take one without the other."""
     names = pa.array(labels)
+
+    def named(targets: NDArray[Any]) -> pa.Array:
+        if targets.ndim == 1:
+            return pa.DictionaryArray.from_arrays(targets.astype(np.int32), names)
+        bounds = np.r_[0, targets.sum(axis=1).cumsum()].astype(np.int32)
+        return pa.ListArray.from_arrays(bounds, named(targets.nonzero()[1]))
+
     tables = [
         pa.table(
             {
                 "split": pa.repeat(split, len(part.ids)).dictionary_encode(),
                 "id": part.ids,
-                "label": pa.DictionaryArray.from_arrays(part.truth.astype(np.int32), names),
-                "predicted": pa.DictionaryArray.from_arrays(part.predicted.astype(np.int32), names),
+                "label": named(part.truth),
+                "predicted": named(part.predicted),
                 **{
                     f"p_{label}": column.astype(np.float32)
                     for label, column in zip(labels, part.probabilities.T, strict=True)
                 },
                 "copy_of": part.examples,
                 **({} if part.folds is None else {"fold": part.folds}),
-            }
+            },
+            metadata={"ratings": json.dumps(part.ratings)} if part.ratings else None,
         )
         for split, part in splits.items()
     ]
@@ -50,9 +59,13 @@ def read_predictions(
 ) -> dict[str, Predictions]:
     """A run's answers, by split."""
 
-    def positions(column: pa.ChunkedArray) -> NDArray[np.int64]:
-        coded = column.combine_chunks()
-        known = np.array([labels.index(label) for label in coded.dictionary.to_pylist()])
+    def targets(coded: pa.Array) -> NDArray[Any]:
+        if pa.types.is_list(coded.type):
+            flags = np.zeros((len(coded), len(labels)), bool)
+            rows = np.arange(len(coded)).repeat(np.diff(np.from_dlpack(coded.offsets)))
+            flags[rows, targets(coded.values)] = True
+            return flags
+        known = np.array([labels.index(label) for label in coded.dictionary.to_pylist()], np.int64)
         return known[np.from_dlpack(coded.indices).astype(int)]
 
     def numbers(column: pa.ChunkedArray) -> NDArray[Any]:
@@ -60,14 +73,16 @@ def read_predictions(
 
     with pq.ParquetFile(run / name) as file:
         tables = [file.read_row_group(group) for group in range(file.num_row_groups)]
+        ratings = (file.schema_arrow.metadata or {}).get(b"ratings")
     return {
         table["split"][0].as_py(): Predictions(
             numbers(table["id"]),
-            positions(table["label"]),
-            positions(table["predicted"]),
+            targets(table["label"].combine_chunks()),
+            targets(table["predicted"].combine_chunks()),
             np.stack([numbers(table[f"p_{label}"]) for label in labels], axis=1),
             numbers(table["fold"]) if "fold" in table.column_names else None,
             numbers(table["copy_of"]) if "copy_of" in table.column_names else None,
+            tuple(json.loads(ratings)) if ratings else None,
         )
         for table in tables
     }

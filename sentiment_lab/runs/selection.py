@@ -8,13 +8,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.configurations import Configuration, configurations, grouped
 from sentiment_lab.runs.record import RECORD_FILE, Record
 from sentiment_lab.runs.run import UNSCORED, Run, read_runs, usual_metric
-from sentiment_lab.scoring.metrics import METRICS, Metric, from_confusion
+from sentiment_lab.scoring.metrics import Metric, goodness, pooled_score
 from sentiment_lab.terminal import say
 
 Rivals = list[Configuration]  # of one block: scored on the same rows, with the same labels
@@ -100,18 +98,10 @@ def standing(runs: Sequence[Run], metric: str, score: float) -> tuple[Any, ...]:
     return -round(goodness(metric, score), 12), unscored, min(run.folder.absolute() for run in runs)
 
 
-def goodness(metric: str, score: float) -> float:
-    """The score with the sign that makes higher better."""
-    return -score if metric == "log_loss" else score
-
-
 def _val_score(folds: Sequence[Run], metric: str) -> float:
     if folds[0].record.lacks_labels:
         return folds[0].started  # with nothing to go by, the newest
-    scores = [run.record.metrics["val"] for run in folds]
-    if len(folds) > 1 and metric in METRICS:  # as on their pooled answers
-        return float(from_confusion(metric, np.sum([each["confusion"] for each in scores], axis=0)))
-    return fmean(each[metric] or 0 for each in scores)
+    return pooled_score(metric, [run.record.metrics["val"] for run in folds])
 
 
 def _newest(versions: Sequence[Rivals]) -> Rivals:

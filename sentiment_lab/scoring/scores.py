@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from sentiment_lab.scoring.metrics import (
-    RANKING_METRICS,
     calibration_error,
-    confusion_matrix,
+    class_counts,
+    confusion_of,
+    metrics_of,
     per_class,
 )
 from sentiment_lab.scoring.predictions import Predictions
@@ -19,12 +20,11 @@ def score(labels: Sequence[str], answers: Predictions) -> dict[str, Any]:
     `intervals` holds the 95% interval of each one that can rank runs. There, an example that is
     answered several times, under one id, counts once.
     """
-    confusion = confusion_matrix(answers.truth, answers.predicted, len(labels))
-    binary, support = len(labels) == 2, confusion.sum(axis=1)
-    names = [name for name in RANKING_METRICS if name != "roc_auc" or (binary and support.all())]
-    estimates = {name: estimate(name, [answers]) for name in names}
+    confusion = confusion_of(answers)
+    support = class_counts(confusion)[1]
+    estimates = {name: estimate(name, [answers]) for name in metrics_of(answers)}
     scores: dict[str, Any] = {name: each.mean for name, each in estimates.items()}
-    if binary:
+    if confusion.shape == (2, 2):
         scores.setdefault("roc_auc", None)  # it needs rows of both classes
     scores["calibration_error"] = calibration_error(answers.truth, answers.probabilities)
     scores["intervals"] = {name: list(each.interval) for name, each in estimates.items()}

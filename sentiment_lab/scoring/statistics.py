@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtri, stdtr, stdtrit  # scipy.stats takes a second to import
 
 from sentiment_lab.scoring.influence import influence
-from sentiment_lab.scoring.metrics import Floats
+from sentiment_lab.scoring.metrics import ERRORS, Floats
 from sentiment_lab.scoring.predictions import Predictions
 
 LEVEL = 0.05
@@ -34,7 +34,8 @@ class Estimate:
     fall: float  # these three are of the imagined example: see `Influence`
     rise: float
     weight: float
-    is_share: bool  # between 0 and 1
+    is_share: bool  # at most 1
+    least: float = 0.0  # the lowest score that there can be
 
     @property
     def mean(self) -> float:
@@ -54,7 +55,7 @@ class Estimate:
     @cached_property
     def interval(self) -> tuple[float, float]:
         """Where the score would lie with endless seeds and examples, at 95% confidence."""
-        variance, freedom = _uncertainty(self.influence, [self])
+        variance, freedom = self.uncertainty()
         t = float(stdtrit(freedom, 1 - LEVEL / 2))
         low, high = (
             self._moved(self.mean + shift, steps * math.sqrt(variance + shift**2 / self.weight))
@@ -62,8 +63,20 @@ class Estimate:
         )
         return min(low, self.mean), max(high, self.mean)
 
+    def uncertainty(self, other: "Estimate | None" = None) -> tuple[float, float]:
+        """The variance of the score, or of its gap to another, and its degrees of freedom."""
+        if other is None:
+            return _uncertainty(self.influence, [self])
+        examples = min(self.examples, other.examples, key=np.max)  # format 1 knows of no copies
+        effects = np.bincount(examples, weights=self.by_answer - other.by_answer)
+        return _uncertainty(effects, [self, other])
+
     def _moved(self, score: float, margin: float) -> float:
         """Add a margin on the scale on which the variance does not depend on the score."""
+        span = 1 - self.least
+        return self.least + span * self._moved_from_zero((score - self.least) / span, margin / span)
+
+    def _moved_from_zero(self, score: float, margin: float) -> float:
         if score <= 0 or (self.is_share and score >= 1):
             return float(score > 0)
         root = math.sqrt(score)
@@ -95,7 +108,8 @@ def estimate(metric: str, seeds: Sequence[Predictions]) -> Estimate:
         fall=fmean(part.fall for part in parts),
         rise=fmean(part.rise for part in parts),
         weight=fmean(part.weight for part in parts),
-        is_share=metric != "log_loss",
+        is_share=metric not in ERRORS,
+        least=-1.0 if metric == "kappa" else 0.0,
     )
 
 
@@ -106,23 +120,21 @@ def p_value(one: Estimate, other: Estimate) -> float:
     shift = higher.fall + lower.rise  # the imagined example speaks against the gap
     if gap - shift < 1e-12:
         return 1.0
-    examples = min(one.examples, other.examples, key=np.max)  # format 1 knows of no copies
-    effects = np.bincount(examples, weights=one.by_answer - other.by_answer)
-    variance, freedom = _uncertainty(effects, [one, other])
+    variance, freedom = one.uncertainty(other)
     variance += shift**2 / fmean([one.weight, other.weight])
     # Under the hypothesis the examples vary around no gap, as in McNemar's test.
-    variance += gap**2 / len(effects)
+    variance += gap**2 / (min(one.examples.max(), other.examples.max()) + 1)
     return float(2 * stdtr(freedom, (shift - gap) / math.sqrt(variance)))
 
 
-def corrected(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction of each row's test against the top row.
+def corrected(p_values: Sequence[float], chosen: bool = True) -> list[float]:
+    """Holm's correction of each row's test against one row.
 
-    The data chose the top row, so any pair of rows could have been tested, and all pairs count.
+    If the data has `chosen` that row, any pair could have been tested, and all pairs count.
     """
     count = len(p_values)
     order = np.argsort(p_values)
-    factors = count * (count + 1) // 2 - np.arange(count)
+    factors = (count * (count + 1) // 2 if chosen else count) - np.arange(count)
     adjusted = np.empty(count)
     adjusted[order] = np.maximum.accumulate(np.sort(p_values) * factors).clip(max=1)
     return adjusted.tolist()

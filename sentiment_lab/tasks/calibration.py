@@ -21,12 +21,12 @@ _ROWS_OF_PRIOR = 100  # what the training shares count for, beside the held-out 
 class Calibration:
     """Calibrated logits are `logits / temperature + bias`."""
 
-    temperature: float = 1.0
+    temperature: float | tuple[float, ...] = 1.0  # one, or one for each label
     bias: tuple[float, ...] | None = None  # for each class
     fitted: bool = True  # false for a model that has seen no labels
 
     def __call__(self, logits: NDArray[Any]) -> Floats:
-        return logits.astype(np.float64) / self.temperature + np.array(self.bias or 0.0)
+        return logits.astype(np.float64) / np.array(self.temperature) + np.array(self.bias or 0.0)
 
 
 def calibrate(logits: NDArray[Any], wanted: Floats, shares: Floats, doubt: float) -> Calibration:

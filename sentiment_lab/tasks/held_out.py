@@ -37,3 +37,8 @@ class HeldOut:
         return replace(
             self, ids=self.ids[rows], targets=self.targets[rows], copies=self.copies[rows]
         )
+
+    def evidence(self, known: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """The positions of the rows to learn from: those `known` to the model, without copies."""
+        firsts = np.unique(self.copies, return_index=True)[1]
+        return firsts[known[firsts]]

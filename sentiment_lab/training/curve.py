@@ -13,6 +13,7 @@ from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.held_out import HeldOut
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.training.fit import fit, is_logistic, refit
 from sentiment_lab.training.learner import Context, Learner, Recalls, TrainingData
 
@@ -31,7 +32,7 @@ def point(learner: Learner, corpus: Corpus, model: Model, share: float, seed: in
     Those are validation or, in folds, each row that can be scored, by the model without its fold.
     """
     if corpus.folds is None:
-        train = _sample(corpus.train, share, corpus.labels)
+        train = _sample(corpus.train, share, model.task)
         found = fit(learner, replace(corpus, train=train), model.task, Context(seed, quiet=True))
         assert found.val is not None
         return Point(len(train), found.val)
@@ -41,18 +42,18 @@ def point(learner: Learner, corpus: Corpus, model: Model, share: float, seed: in
         np.zeros((len(scored), len(task.labels)), np.float32), np.ones(len(scored), bool)
     )
     for fold in np.unique(folds):
-        train = _sample(corpus.train.take(np.flatnonzero(corpus.folds != fold)), share, task.labels)
+        train = _sample(corpus.train.take(np.flatnonzero(corpus.folds != fold)), share, task)
         texts = scored.take(np.flatnonzero(own := folds == fold)).texts
         found_here = _outputs(learner, replace(corpus, train=train, folds=None), model, seed, texts)
         outputs.logits[own], outputs.known[own] = found_here.logits, found_here.known
         sizes.append(len(train))
-    logits = task.cross_fit(outputs, HeldOut.of(scored, by_proxy=not is_logistic(learner)))
-    return Point(round(fmean(sizes)), task.answer(HeldOut.of(scored), logits))
+    held = HeldOut.of(scored, by_proxy=not is_logistic(learner))
+    return Point(round(fmean(sizes)), task.cross_fit(outputs, held))
 
 
-def _sample(rows: Split, share: float, labels: tuple[str, ...]) -> Split:
+def _sample(rows: Split, share: float, task: Task) -> Split:
     some = rows.take(splits.sample(rows.targets, round(share * len(rows)), seed=0))
-    if len(np.unique(some.targets)) < len(labels):
+    if not task.counts(some.targets).all():
         raise UserError("Some class has too few rows for a model to be fitted on a part of them.")
     return some
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sentiment_lab.cache import in_memory
 from sentiment_lab.data.corpus import Corpus, Split
@@ -21,6 +21,9 @@ from sentiment_lab.scoring.predictions import Predictions, pooled
 from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.tasks.held_out import HeldOut
+from sentiment_lab.tasks.multilabel import MultiLabel
+from sentiment_lab.tasks.rating import Rating
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.terminal import progress
 from sentiment_lab.training.learner import Context, Deadline, Learner, Recalls, TrainingData
 
@@ -36,17 +39,16 @@ class Fit:
     test: Predictions | None = None  # only if the model cannot be asked, having seen those rows
 
 
-def task_of(
-    corpus: Corpus, metric: Metric | None = None, threshold: float | None = None
-) -> Classification:
+def task_of(corpus: Corpus, metric: Metric | None = None, threshold: float | None = None) -> Task:
     """What a corpus asks of a model. Without a metric, its own, or one that suits its classes."""
-    fair = unpicked(corpus.train)
-    return Classification.of(corpus.labels, fair.targets, metric or corpus.metric, threshold)
+    given = corpus.labels, unpicked(corpus.train).targets, metric or corpus.metric, threshold
+    if getattr(corpus, "multilabel", False):
+        return MultiLabel.of(*given)
+    ratings: Any = getattr(corpus, "ratings", None)
+    return Rating.of(*given, ratings=ratings) if ratings else Classification.of(*given)
 
 
-def fit(
-    learner: Learner, corpus: Corpus, task: Classification, context: Context | None = None
-) -> Fit:
+def fit(learner: Learner, corpus: Corpus, task: Task, context: Context | None = None) -> Fit:
     """Learn from the training rows and calibrate on validation, in memory. Test stays unseen.
 
     A corpus in folds is cross-validated instead, and its model learns from all its rows. One
@@ -66,9 +68,10 @@ def fit(
         return Fit(Model(classifier, task, Calibration(fitted=False), corpus.schema), None)
     with context.stage("score"):
         outputs, held = _outputs(learner, classifier, data, val, context), HeldOut.of(val)
-        calibration = _with_picked(task.calibrate(outputs, held), learner, corpus.train)
-        model = Model(classifier, task, calibration, corpus.schema)
-        return Fit(model, task.answer(held, task.cross_fit(outputs, held)))
+        settled, calibration = task.settle(outputs, held)
+        calibration = _with_picked(calibration, learner, corpus.train)
+        model = Model(classifier, settled, calibration, corpus.schema)
+        return Fit(model, task.cross_fit(outputs, held))
 
 
 def refit(learner: Learner, corpus: Corpus, model: Model, earlier: Context) -> Model:
@@ -81,7 +84,7 @@ def refit(learner: Learner, corpus: Corpus, model: Model, earlier: Context) -> M
     return replace(model, classifier=_learn(learner, data, context), folder=None)
 
 
-def fit_on_all(learner: Learner, corpus: Corpus, task: Classification, context: Context) -> Model:
+def fit_on_all(learner: Learner, corpus: Corpus, task: Task, context: Context) -> Model:
     """A calibrated model that has learned from every row, by the fewest fits that give one."""
     if corpus.folds is not None:
         return _CrossValidation(learner, corpus, task, context).model()
@@ -96,9 +99,7 @@ class _CrossValidation:
     without two, whose answers are the validation. Rows of fold -1 only ever train.
     """
 
-    def __init__(
-        self, learner: Learner, corpus: Corpus, task: Classification, context: Context
-    ) -> None:
+    def __init__(self, learner: Learner, corpus: Corpus, task: Task, context: Context) -> None:
         assert corpus.folds is not None
         self.learner, self.corpus, self.task, self.context = learner, corpus, task, context
         self.rows, self.folds = corpus.train, corpus.folds
@@ -117,9 +118,9 @@ class _CrossValidation:
             for done, left_out in enumerate(progress(lacking, desc="Folds", unit="fit")):
                 self.outputs[frozenset(left_out)] = self._without(left_out, len(lacking) - done)
         scored = self.folds >= 0
-        calibration = self.task.calibrate(self._held_out().take(scored), self.held.take(scored))
+        task, calibration = self.task.settle(self._held_out().take(scored), self.held.take(scored))
         calibration = _with_picked(calibration, self.learner, self.rows)
-        return Model(classifier, self.task, calibration, self.corpus.schema)
+        return Model(classifier, task, calibration, self.corpus.schema)
 
     def scored(self) -> Fit:
         """The model, with each fold's validation and test answers."""
@@ -127,13 +128,13 @@ class _CrossValidation:
         for fold in self.numbers:
             own, others = self.folds == fold, (self.folds != fold) & (self.folds >= 0)
             inner, outer = self.held.take(others), self.held.take(own)
-            task, outputs = self._task(inner), self._held_out(fold).take(others)
-            calibration = _with_picked(task.calibrate(outputs, inner), self.learner, self.rows)
-            inner_logits = task.cross_fit(outputs, inner)
-            outer_logits = task.calibrated(self._held_out().take(own), calibration)
-            for answers, rows, logits in ((val, inner, inner_logits), (test, outer, outer_logits)):
-                answer = task.answer(rows, logits)
-                answers.append(replace(answer, folds=np.full(len(logits), fold)))
+            task, outputs = self.task.learned_from(inner.targets), self._held_out(fold).take(others)
+            settled, calibration = task.settle(outputs, inner)
+            calibration = _with_picked(calibration, self.learner, self.rows)
+            logits = settled.calibrated(self._held_out().take(own), calibration)
+            found = task.cross_fit(outputs, inner), settled.answer(outer, logits)
+            for answers, answer in zip((val, test), found, strict=True):
+                answers.append(replace(answer, folds=np.full(len(answer.ids), fold)))
         tested = pooled(test)
         return Fit(model, pooled(val), tested.take(np.argsort(tested.ids)))
 
@@ -152,9 +153,9 @@ class _CrossValidation:
         present = np.flatnonzero(self.task.counts(train.targets))
         if len(present) < 2:
             return outputs  # nothing can be learned, so the answer is the classes' shares
-        train = replace(train, targets=_among(train.targets, present))
-        labels = tuple(self.task.labels[label] for label in present)
-        task = Classification.of(labels, unpicked(train).targets, self.task.metric)
+        task, targets = self.task.among(present, train.targets)
+        train = replace(train, targets=targets)
+        task = task.learned_from(unpicked(train).targets)
         context = Context(self.context.seed, quiet=True, deadline=self._share(fits_to_come))
         context.seconds = self.context.seconds
         data = _data(self.corpus, task, train, train.none())
@@ -164,10 +165,6 @@ class _CrossValidation:
         outputs.logits[asked] = found.logits.min(axis=1, keepdims=True)  # for a class it lacks
         outputs.logits[np.ix_(asked, present)], outputs.known[asked] = found.logits, found.known
         return outputs
-
-    def _task(self, train: HeldOut) -> Classification:
-        task = self.task
-        return Classification.of(task.labels, train.targets, task.metric, task.threshold)
 
     def _nothing(self) -> Outputs:
         shape = len(self.rows), len(self.task.labels)
@@ -201,12 +198,7 @@ def _with_picked(calibration: Calibration, learner: Learner, train: Split) -> Ca
     return replace(calibration, bias=tuple(share * each for each in calibration.bias))
 
 
-def _among(targets: NDArray[np.int64], classes: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The same targets for a task that has only these classes."""
-    return classes.searchsorted(targets) if targets.ndim == 1 else targets[:, classes]
-
-
-def _data(corpus: Corpus, task: Classification, train: Split, val: Split) -> TrainingData:
+def _data(corpus: Corpus, task: Task, train: Split, val: Split) -> TrainingData:
     described = dict(zip(corpus.labels, corpus.descriptions, strict=False))
     return TrainingData(task, train, val, corpus.unlabelled, described)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
-import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.data.corpus import Split
@@ -15,7 +14,7 @@ from sentiment_lab.embeddings.sources import Embedding, EmbeddingMatrix, Trainin
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Classifier, Outputs
 from sentiment_lab.registry import name_of
-from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.terminal import say
 from sentiment_lab.text.stored import tokenize_cached
 from sentiment_lab.text.tokenizers import Tokenizer
@@ -35,15 +34,15 @@ class Pruned(Exception):
 class TrainingData:
     """What a learner may see: never a test row."""
 
-    task: Classification
+    task: Task
     train: Split
     val: Split  # to choose an epoch by; empty if no rows can be spared for that
     unlabelled: Callable[[], list[str]]
     descriptions: Mapping[str, str | None] = field(default_factory=dict)  # by label
 
     @property
-    def classes(self) -> NDArray[np.int64]:
-        """The class of each training row."""
+    def classes(self) -> NDArray[Any]:
+        """The training rows' hard targets."""
         return self.task.classes(self.train.targets)
 
 

@@ -10,12 +10,13 @@ from scipy.stats import binomtest, chi2
 from simulated import SKILLS, Case
 
 from sentiment_lab.cli.scores import print_scores
-from sentiment_lab.scoring.metrics import RANKING_METRICS
+from sentiment_lab.scoring.metrics import METRICS
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.scores import score
 from sentiment_lab.scoring.statistics import corrected, estimate, p_value
 
 TRIALS = 1000
+CLASS_METRICS = (*METRICS, "log_loss", "roc_auc")
 
 
 def graded(right, truth=None, ids=None):
@@ -71,7 +72,7 @@ def test_equal_models_are_rarely_told_apart_and_intervals_cover(metric, seeds, n
     assert 0.935 <= covered / TRIALS <= 0.985
 
 
-@pytest.mark.parametrize("metric", RANKING_METRICS)
+@pytest.mark.parametrize("metric", CLASS_METRICS)
 def test_an_untrained_model_is_told_from_a_trained_one(metric):
     random = np.random.default_rng(0)
     trained, untrained = (
@@ -86,7 +87,7 @@ def test_on_many_rows_the_recorded_intervals_are_the_bootstraps(classes):
     seen = answers(make_split(600, classes=classes), 1.5, random, classes)
     recorded = score("abc"[:classes], seen)
     draws = [seen.take(rows) for rows in random.integers(600, size=(400, 600))]
-    assert len(recorded["intervals"]) == len(RANKING_METRICS) - (classes > 2)
+    assert len(recorded["intervals"]) == len(CLASS_METRICS) - (classes > 2)
     for metric, interval in recorded["intervals"].items():
         resampled = [estimate(metric, [draw]).mean for draw in draws]
         assert np.ptp(interval) / 2 == pytest.approx(ndtri(0.975) * np.std(resampled), rel=0.1)

@@ -28,7 +28,7 @@ def votes_of(truth, strengths, random):
 def test_useful_members_are_kept_and_noise_is_left_out():
     random = np.random.default_rng(0)
     truth = random.integers(0, 2, 50_000)
-    weights, _ = choose(votes_of(truth, [1, 0, 0.6, 0], random), truth)
+    weights, _ = choose(votes_of(truth, [1, 0, 0.6, 0], random), truth, TASK)
     np.testing.assert_allclose(weights, [1, 0, 1, 0], atol=0.15)
     assert weights[1] == weights[3] == 0
 
@@ -36,7 +36,7 @@ def test_useful_members_are_kept_and_noise_is_left_out():
 def test_many_twins_leave_some_members():
     random = np.random.default_rng(0)
     truth = random.integers(0, 2, 300)
-    weights, _ = choose(votes_of(truth, [1], random).repeat(32, axis=2), truth)
+    weights, _ = choose(votes_of(truth, [1], random).repeat(32, axis=2), truth, TASK)
     assert weights.sum() == pytest.approx(1, abs=0.3)
 
 
@@ -45,7 +45,7 @@ def test_the_choice_does_not_flatter_the_validation_score():
     for _ in range(12):
         truth = np.arange(120) % 2
         votes = votes_of(truth, [0] * 25, random)  # none knows anything
-        weights, bias = choose(votes, truth)
+        weights, bias = choose(votes, truth, TASK)
         fitted.append(((votes @ weights + bias).argmax(axis=1) == truth).mean())
         reported.append(
             (held_out_logits(votes, HeldOut.apart(truth), TASK).argmax(axis=1) == truth).mean()
@@ -78,7 +78,7 @@ def test_an_ensemble_is_an_ordinary_run(cli, sweep, tmp_path):
     stored = np.log(np.stack([each.probabilities for each in answers[1:]], axis=2).astype(float))
     fair = held_out_logits(stored, HeldOut.of(answers[0]), model.task).astype(np.float32)
     fair = model.task.cross_fit(Outputs(fair, np.ones(len(fair), bool)), HeldOut.of(answers[0]))
-    np.testing.assert_allclose(answers[0].probabilities, model.task.probabilities(fair), atol=1e-4)
+    np.testing.assert_allclose(answers[0].probabilities, fair.probabilities, atol=1e-4)
     assert "is in the way" in cli("ensemble", *runs, "--output", folder).err
 
 

@@ -13,6 +13,7 @@ from sentiment_lab.models import probe
 from sentiment_lab.models.card import Card, read_card
 from sentiment_lab.runs.record import Record
 from sentiment_lab.tasks.calibration import softmax
+from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.text.descriptions import describe_classes
 
 DESCRIBED = "dataset.classes={low:awful dull rude,high:great lovely superb}"
@@ -28,11 +29,14 @@ def test_the_head_is_scikit_learns_logistic_regression(rows):
     random = np.random.default_rng(0)
     truth = np.arange(rows) % 3
     vectors = (5 + random.normal(size=(rows, 20)) + np.eye(3, 20)[truth]).astype(np.float32)
-    head, _ = probe.solve_head(vectors, np.eye(3)[truth], np.ones(rows), None, 0.1)
+    head, _ = probe.solve_head(SOFTMAX, vectors, np.eye(3)[truth], np.ones(rows), None, 0.1)
     scaled = vectors - vectors.mean(axis=0)
     scaled /= scaled.std() * 20**0.5
     expected = LogisticRegression(C=10, tol=1e-8).fit(scaled, truth).predict_proba(scaled)
     np.testing.assert_allclose(softmax(vectors @ head.weights + head.bias), expected, atol=3e-3)
+
+
+SOFTMAX = Classification(())
 
 
 def test_the_penalty_follows_the_data():
@@ -40,7 +44,8 @@ def test_the_penalty_follows_the_data():
     truth, noise = np.arange(1500) % 2, random.normal(size=(1500, 200)).astype(np.float32)
     clear = noise + 4 * np.eye(2, 200, dtype=np.float32)[truth]
     chosen = [
-        probe.solve_head(x, np.eye(2)[truth], np.ones(1500), None, None)[1] for x in (noise, clear)
+        probe.solve_head(SOFTMAX, x, np.eye(2)[truth], np.ones(1500), None, None)[1]
+        for x in (noise, clear)
     ]
     assert chosen[0] > chosen[1]
 
@@ -51,7 +56,9 @@ def test_descriptions_help_unless_the_labels_contradict_them():
     vectors = random.normal(size=(508, 300)).astype(np.float32) + 2.5 * axis[truth]
 
     def accuracy(prior):
-        head, _ = probe.solve_head(vectors[:8], np.eye(2)[truth[:8]], np.ones(8), prior, None)
+        head, _ = probe.solve_head(
+            SOFTMAX, vectors[:8], np.eye(2)[truth[:8]], np.ones(8), prior, None
+        )
         return ((vectors[8:] @ head.weights + head.bias).argmax(axis=1) == truth[8:]).mean()
 
     right = probe.directions([axis[:1], axis[1:]])

@@ -49,11 +49,11 @@ def test_cross_fitting_keeps_a_label_from_its_own_answer():
         truth, outputs = np.arange(20) % 2, outputs_of(random.normal(size=(20, 2)))
         task = Classification.of(("a", "b"), truth)
         own = task.calibrated(outputs, task.calibrate(outputs, HeldOut.apart(truth)))
-        for losses, logits in (
-            (fitted, own),
-            (reported, task.cross_fit(outputs, HeldOut.apart(truth))),
+        for losses, given in (
+            (fitted, task.probabilities(own)),
+            (reported, task.cross_fit(outputs, HeldOut.apart(truth)).probabilities),
         ):
-            losses.append(-np.log(task.probabilities(logits)[np.arange(20), truth]).mean())
+            losses.append(-np.log(given[np.arange(20), truth]).mean())
     assert np.mean(fitted) < np.log(2) < np.mean(reported)
 
 

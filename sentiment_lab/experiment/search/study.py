@@ -14,6 +14,7 @@ from optuna.trial import TrialState, create_trial
 from sentiment_lab.experiment.job import Point
 from sentiment_lab.experiment.search.space import Choice, Interval, Space
 from sentiment_lab.runs.record import Record
+from sentiment_lab.scoring.metrics import goodness
 
 STUDY_FILE = "study.db"
 
@@ -37,12 +38,14 @@ class Study:
     def tell(self, run: str, point: Point, record: Record, curve: Sequence[float]) -> None:
         """Add a trial that has ended, with its best score by each epoch."""
         state = _STATES.get(record.status, TrialState.FAIL)
-        finished = state is TrialState.COMPLETE
+        value = None
+        if state is TrialState.COMPLETE:
+            value = goodness(record.metric, record.metrics["val"][record.metric])
         self.study.add_trial(
             self._trial(
                 point,
                 state,
-                value=record.metrics["val"][record.metric] if finished else None,
+                value=value,
                 intermediate_values=dict(enumerate(curve, 1)),
                 user_attrs={"run": run},
             )

@@ -19,6 +19,7 @@ from sentiment_lab.experiment.search.space import Interval, Space, read_space
 from sentiment_lab.experiment.strategy import Progress, Strategy
 from sentiment_lab.runs.history import HISTORY_FILE, read_history
 from sentiment_lab.runs.record import Record
+from sentiment_lab.scoring.metrics import goodness
 
 _RIVALS = 3  # the fewest earlier trials that an epoch is judged against
 _FAILURES_IN_A_ROW = 10
@@ -156,9 +157,10 @@ def _new_trial(progress: Progress, space: Space, points: Iterator[Point]) -> Job
 
 
 def _curve(run: Path, record: Record) -> list[float]:
-    """The best validation score by the end of each epoch."""
+    """The best validation score by the end of each epoch, signed so that higher is better."""
     epochs = read_history(run) if (run / HISTORY_FILE).exists() else []
-    return list(accumulate((epoch[f"val_{record.metric}"] for epoch in epochs), max))
+    scores = (goodness(record.metric, epoch[f"val_{record.metric}"]) for epoch in epochs)
+    return list(accumulate(scores, max))
 
 
 def _check_progress(told: Sequence[Record]) -> None:

@@ -1,14 +1,17 @@
 """Mean word vectors into a support vector classifier. Nothing here imports torch."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sentiment_lab.embeddings.sources import Embedding
 from sentiment_lab.models.classifier import one_against_rest
 from sentiment_lab.models.svc import SVC, KernelClassifier, mean_vectors
 from sentiment_lab.settings import Count
-from sentiment_lab.tasks.classification import ClassWeights
+from sentiment_lab.tasks.task import ClassWeights, Linear, Targets, Task
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.training.learner import (
     Context,
@@ -35,8 +38,6 @@ class KernelLearner:
         return type(self.embedding) is Embedding  # only random vectors do
 
     def fit(self, data: TrainingData, context: Context) -> KernelClassifier:
-        from sklearn import svm
-
         with context.stage("prepare"):
             tokenizer, tokens = read_training_texts(self.tokenizer, data)
             matrix = embed(self.embedding, tokenizer, tokens, self.min_count, data, context)
@@ -47,15 +48,8 @@ class KernelLearner:
             means = mean_vectors(vectors, matrix.vocabulary.encode(tokens))
             centre, spread = means.mean(axis=0), means.std(axis=0).clip(1e-6)
             points, gamma = (means - centre) / spread, self.model.gamma / means.shape[1]
-            labels, classes = data.classes, len(data.task.labels)
-            row_weights = data.task.class_weights(self.class_weights)[labels]
-            weights = np.zeros((len(points), classes), np.float32)
-            bias = np.zeros(classes, np.float32)
-            for label in one_against_rest(classes):
-                machine = svm.SVC(C=self.model.C, gamma=gamma, cache_size=800)
-                machine.fit(points, labels == label, sample_weight=row_weights)
-                weights[machine.support_, label] = machine.dual_coef_[0]
-                bias[label] = machine.intercept_[0]
+            solve = partial(self._solve, points, gamma)
+            weights, bias = data.task.solve(solve, data.train.targets)
         used = weights.any(axis=1)
         return KernelClassifier(
             tokenizer,
@@ -68,3 +62,17 @@ class KernelLearner:
             bias,
             gamma,
         )
+
+    def _solve(self, points: NDArray[Any], gamma: float, task: Task, labels: Targets) -> Linear:
+        """A weight for each training row's kernel."""
+        from sklearn import svm
+
+        classes, row_weights = len(task.labels), task.class_weights(self.class_weights)[labels]
+        weights = np.zeros((len(points), classes), np.float32)
+        bias = np.zeros(classes, np.float32)
+        for label in one_against_rest(classes):
+            machine = svm.SVC(C=self.model.C, gamma=gamma, cache_size=800)
+            machine.fit(points, labels == label, sample_weight=row_weights)
+            weights[machine.support_, label] = machine.dual_coef_[0]
+            bias[label] = machine.intercept_[0]
+        return weights, bias

@@ -16,7 +16,7 @@ from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.fast.onednn import cpu_has_bfloat16
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.settings import Count
-from sentiment_lab.tasks.classification import ClassWeights
+from sentiment_lab.tasks.task import ClassWeights
 from sentiment_lab.terminal import say
 from sentiment_lab.training.learner import Context, Deadline, Pruned, TrainingData
 from sentiment_lab.training.lightning.allocator import reusing_memory

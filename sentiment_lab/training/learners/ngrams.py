@@ -9,7 +9,7 @@ import numpy as np
 from sentiment_lab.importing import quick_imports
 from sentiment_lab.models.ngrams import NgramClassifier, NgramModel
 from sentiment_lab.settings import Count
-from sentiment_lab.tasks.classification import ClassWeights
+from sentiment_lab.tasks.task import ClassWeights, Linear, Targets, Task
 from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.vocabulary import Vocabulary
@@ -44,8 +44,11 @@ class NgramLearner:
             ngrams = Ngrams.of(tokens, self.model.ngrams, self.min_count)
             inputs = tokens_in_words(tokenizer), f"n-grams up to {self.model.ngrams}", "no vectors"
             context.describe(*inputs, parameters=(len(ngrams) + 1) * len(data.task.labels))
-            weights, bias = self.model.solve(
-                ngrams.presence(tokens), data.classes, data.task.class_weights(self.class_weights)
-            )
+            present = ngrams.presence(tokens)
+
+            def solve(task: Task, classes: Targets) -> Linear:
+                return self.model.solve(present, classes, task.class_weights(self.class_weights))
+
+            weights, bias = data.task.solve(solve, data.train.targets)
         weights, bias = (np.ascontiguousarray(part, np.float32) for part in (weights, bias))
         return NgramClassifier(tokenizer, vocabulary, ngrams, weights, bias)

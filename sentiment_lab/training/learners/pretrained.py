@@ -24,7 +24,7 @@ from sentiment_lab.models.transformer import (
     TransformerClassifier,
     TransformerNetwork,
 )
-from sentiment_lab.tasks.classification import ClassWeights
+from sentiment_lab.tasks.task import ClassWeights
 from sentiment_lab.text.descriptions import describe_classes
 from sentiment_lab.text.language import is_english
 from sentiment_lab.training.learner import Context, TrainingData
@@ -77,8 +77,9 @@ class Frozen:
         prior = probe.directions(list(map(self.vectors, sentences))) if sentences else None
         if len(data.train):
             rows = task.distributions(data.train.targets)
-            weights = rows @ task.class_weights(class_weights)
-            return probe.solve_head(self.vectors(data.train.texts), rows, weights, prior, penalty)
+            weights = task.row_weights(rows, task.class_weights(class_weights))
+            vectors = self.vectors(data.train.texts)
+            return probe.solve_head(task, vectors, rows, weights, prior, penalty)
         if prior is None:
             example = ",".join(f'{label}:"..."' for label in task.labels)
             raise UserError(

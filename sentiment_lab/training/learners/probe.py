@@ -11,7 +11,7 @@ from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.probe import Probe
 from sentiment_lab.models.transformer import TransformerClassifier
 from sentiment_lab.settings import Count
-from sentiment_lab.tasks.classification import ClassWeights
+from sentiment_lab.tasks.task import ClassWeights
 from sentiment_lab.training.learner import Context, TrainingData
 from sentiment_lab.training.learners.pretrained import Frozen, load_encoder
 

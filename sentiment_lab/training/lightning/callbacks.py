@@ -14,6 +14,7 @@ from pytorch_lightning.plugins import TorchCheckpointIO
 
 from sentiment_lab.files import atomic
 from sentiment_lab.runs.history import COLUMNS, write_history
+from sentiment_lab.scoring.metrics import goodness, in_words
 from sentiment_lab.terminal import progress
 from sentiment_lab.training.learner import Context
 from sentiment_lab.training.lightning.logs import LatestValues
@@ -28,7 +29,7 @@ def best_epoch(
     With a tolerance it is the last row within that of the best: the difference is mere chance.
     """
     key = f"val_{metric}"
-    best = max(epochs, key=lambda row: (round(row[key], 6), -row["val_loss"]))
+    best = max(epochs, key=lambda row: (round(goodness(metric, row[key]), 6), -row["val_loss"]))
     if not tolerance:
         return best
     return next(row for row in reversed(epochs) if row[key] >= best[key] - tolerance - 1e-6)
@@ -96,15 +97,19 @@ class Epochs(Callback):
             for log in self.context.loggers:
                 if not isinstance(log, LightningLog):  # which the Trainer feeds itself
                     log.epoch(row)
+            score = in_words(metric, row[f"val_{metric}"])
             self.context.say(
                 f"epoch {row['epoch']:>2}  train loss {row['train_loss']:.4f}  "
-                f"val loss {row['val_loss']:.4f}  val {metric} {row[f'val_{metric}']:.2%}  "
+                f"val loss {row['val_loss']:.4f}  val {metric} {score}  "
                 f"{row['seconds']:.1f} s{'  *' if best is row else ''}"
             )
         if self.context.on_epoch:
-            self.context.on_epoch(
-                int(row["epoch"]), max(each[f"val_{metric}"] for each in self.epochs)
-            )
+            self.context.on_epoch(int(row["epoch"]), max(self.curve))
+
+    @property
+    def curve(self) -> list[float]:
+        """The score at each validation, with the sign that makes higher better."""
+        return [goodness(self.metric, row[f"val_{self.metric}"]) for row in self.epochs]
 
 
 def _weights(module: LightningModule) -> dict[str, torch.Tensor]:
@@ -125,7 +130,7 @@ class StopEarly(Callback):
 
     def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
         if rows := self.recorder.epochs:
-            first_best = max(rows, key=lambda row: row[f"val_{self.recorder.metric}"])
+            first_best = rows[self.recorder.curve.index(max(self.recorder.curve))]
             spent = rows[-1]["epoch"] - first_best["epoch"] >= self.patience
             trainer.should_stop |= trainer.strategy.reduce_boolean_decision(spent, all=False)
 

@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from sentiment_lab.settings import Rate
-from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ Loss = TaskLoss | Callable[..., Any]
 class Criterion(nn.Module):
     """The training loss of a batch, row by row where the loss allows, with the classes' weights."""
 
-    def __init__(self, loss: Loss, task: Classification) -> None:
+    def __init__(self, loss: Loss, task: Task) -> None:
         super().__init__()
         self.loss, self.task = loss, task
         self.undecided = float(task.probabilities(np.zeros((1, len(task.labels))))[0, 0])
@@ -41,8 +41,9 @@ class Criterion(nn.Module):
             flat = class_weights.new_full(logits.shape, self.undecided)
             spread = self.task.losses(logits, flat, class_weights)
             return losses + self.loss.label_smoothing * (spread - losses)
-        losses = self.loss(logits.to(class_weights.dtype), targets)
+        wanted = targets if targets.ndim == 1 else targets.to(class_weights.dtype)
+        losses = self.loss(logits.to(class_weights.dtype), wanted)
         if losses.ndim == 0:
             return losses.expand(len(targets))
-        weights = class_weights[targets] if targets.ndim == 1 else targets @ class_weights
+        weights = self.task.row_weights(wanted, class_weights)
         return losses.reshape(len(targets), -1).mean(dim=1) * weights

@@ -12,7 +12,8 @@ from torchmetrics import CatMetric
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Outputs
-from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.scoring.metrics import goodness
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.text.vocabulary import PADDING, UNKNOWN
 from sentiment_lab.training.lightning.allocator import release_memory
 from sentiment_lab.training.lightning.datamodule import Minibatch
@@ -31,7 +32,7 @@ class SentimentModule(LightningModule):
     def __init__(
         self,
         network: nn.Module,
-        task: Classification,
+        task: Task,
         optimizer: Optimizer,
         loss: Loss,
         class_weights: Tensor,
@@ -129,8 +130,10 @@ class SentimentModule(LightningModule):
         if not self._validated and self.losses["train"]:
             self.log("train_loss", self._mean_loss("train"))  # and notices a NaN
         if self._validated and self._plateau:
-            watched = "loss" if self._plateau.mode == "min" else self.task.metric
-            self._plateau.step(self._validated[f"val_{watched}"])
+            score = goodness(self.task.metric, self._validated[f"val_{self.task.metric}"])
+            self._plateau.step(
+                self._validated["val_loss"] if self._plateau.mode == "min" else score
+            )
 
     def on_validation_epoch_start(self) -> None:
         self.logits.reset()
@@ -142,7 +145,7 @@ class SentimentModule(LightningModule):
         logits = self.network(*inputs)
         self.losses["val"].append((self.task.losses(logits, targets).sum(), len(targets)))
         self.logits.update(logits.float())
-        self.targets.update(targets if targets.ndim == 1 else targets.argmax(dim=1))
+        self.targets.update(targets)
 
     def on_validation_epoch_end(self) -> None:
         if self.trainer.sanity_checking:
@@ -166,7 +169,8 @@ class SentimentModule(LightningModule):
     def _scores(self, split: str, order: Any = ()) -> dict[str, float]:
         loss = self._mean_loss("val")
         logits = self.logits.compute().numpy(force=True)
-        targets = self.targets.compute().long().numpy(force=True)
+        targets = self.targets.compute().numpy(force=True)
+        targets = targets.astype(np.int64) if targets.ndim == 1 else self.task.classes(targets)
         if len(order) == len(logits):  # as in the split, so that the folds are the record's
             logits, targets = logits[order], targets[order]
         metrics = self.task.rank(Outputs(logits, np.ones(len(logits), bool)), targets)

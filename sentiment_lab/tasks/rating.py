@@ -1,0 +1,59 @@
+"""Classes in an order, such as stars: a near miss is better than a far one."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sentiment_lab.scoring.metrics import METRICS, RATING_METRICS, Metric, cell_scores, goodness
+from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.tasks.calibration import Floats
+from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.held_out import HeldOut
+from sentiment_lab.tasks.task import Targets
+
+_MOST_STRETCH = 3.0
+
+
+@dataclass(frozen=True)
+class Rating(Classification):
+    """Learns as a classification does, and decides by what each mistake would cost."""
+
+    ratings: tuple[float, ...] = ()  # the value of each label, ascending
+    # For kappa. Expected ratings huddle in the middle, and it wants them as spread as true ones.
+    stretch: float = 1.0
+
+    kind: ClassVar[str] = "ratings"
+    metrics: ClassVar[tuple[Metric, ...]] = (*METRICS, *RATING_METRICS)
+
+    def among(self, some: NDArray[np.int64], targets: Targets) -> tuple[Self, Targets]:
+        task, fewer = super().among(some, targets)
+        return replace(task, ratings=tuple(self.ratings[at] for at in some)), fewer
+
+    def _tuned(self, probabilities: Floats, targets: Targets) -> Self:
+        if self.metric != "kappa" or len(targets) < 2:
+            return self
+        expected = probabilities @ np.arange(len(self.labels))
+        stretch = self.classes(targets).std() / max(expected.std(), 1e-9)
+        return replace(self, stretch=float(np.clip(stretch, 1, _MOST_STRETCH)))
+
+    def decide(self, probabilities: NDArray[Any]) -> NDArray[np.int64]:
+        if self.metric not in RATING_METRICS:
+            return super().decide(probabilities)
+        if self.metric == "kappa":
+            steps = np.arange(len(self.labels))
+            usual = np.array(self.shares) @ steps
+            stretched = usual + self.stretch * (probabilities @ steps - usual)
+            return stretched.round().clip(0, steps[-1]).astype(np.int64)
+        gains = probabilities @ cell_scores(self.metric, self.ratings)
+        return goodness(self.metric, gains).argmax(axis=1)
+
+    def fields(
+        self, probabilities: NDArray[Any], sure: float | None = None
+    ) -> dict[str, list[Any]]:
+        expected = probabilities @ np.array(self.ratings)
+        return super().fields(probabilities, sure) | {"score": expected.tolist()}
+
+    def answer(self, held: HeldOut, logits: Floats) -> Predictions:
+        return replace(super().answer(held, logits), ratings=self.ratings)
