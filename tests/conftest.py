@@ -12,7 +12,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, one to 
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 from encoders import build_encoder
-from reviews import make_reviews, write_csv
+from reviews import make_reviews, mixed_reviews, rated_reviews, write_csv
 
 import sentiment_lab
 from sentiment_lab.cli.main import main
@@ -32,6 +32,18 @@ def private_folders(tmp_path_factory):
 @pytest.fixture(scope="session")
 def reviews_csv(tmp_path_factory):
     return write_csv(tmp_path_factory.mktemp("corpus") / "reviews.csv", make_reviews(400))
+
+
+@pytest.fixture(scope="session")
+def targets(tmp_path_factory):
+    """For each kind of target but plain classes, the overrides that train on a corpus of it."""
+    folder = tmp_path_factory.mktemp("targets")
+    rated = write_csv(folder / "rated.csv", rated_reviews(500))
+    mixed = write_csv(folder / "mixed.csv", mixed_reviews(700))
+    return {
+        "ratings": (f"dataset.path={rated}", "dataset.ordered=true", "metric=mae"),
+        "labels": (f"dataset.path={mixed}", "dataset.label_separator='#'"),
+    }
 
 
 @pytest.fixture(scope="session")
@@ -55,9 +67,10 @@ def train_anew(tmp_path_factory, reviews_csv, request):
             words.append("optimizer.lr=0.003")
         if "model=ensemble" not in words:
             return sentiment_lab.train(words)
-        sweep = sentiment_lab.train(["-m", *words, "model=cnn,nbsvm"])
-        assert main(["ensemble", str(sweep), "--output", str(output / "ensemble")]) == 0
-        shutil.rmtree(sweep)  # it must be complete in itself
+        runs = [sentiment_lab.train([*words, f"model={name}"]) for name in ("cnn", "nbsvm")]
+        assert main(["ensemble", *map(str, runs), "--output", str(output / "ensemble")]) == 0
+        for run in runs:
+            shutil.rmtree(run)  # it must be complete in itself
         return output / "ensemble"
 
     return train

@@ -63,3 +63,21 @@ def noisy_reviews(counts, seed=0, clarity=0.5):
             reviews.append((" ".join(words), label))
     chance.shuffle(reviews)
     return reviews
+
+
+def rated_reviews(rows, seed=0):
+    """Pairs of text and stars, which are 1, 3 or 5."""
+    stars = {"negative": 1, "neutral": 3, "positive": 5}
+    return [(text, stars[label]) for text, label in make_reviews(rows, 3, seed)]
+
+
+def mixed_reviews(rows, seed=0):
+    """Pairs of text and one or two labels, joined by "#"."""
+    chance, reviews = random.Random(seed), []
+    for _ in range(rows):
+        labels = chance.sample(list(CUES), chance.randint(1, 2))
+        words = [word for label in labels for word in chance.choices(CUES[label], k=3)]
+        words += chance.choices(FILLER, k=chance.randint(2, 5))
+        chance.shuffle(words)
+        reviews.append((" ".join(words), "#".join(labels)))
+    return reviews

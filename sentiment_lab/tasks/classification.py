@@ -6,13 +6,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sentiment_lab.data.targets import Targets
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.scoring.metrics import METRICS, Metric
 from sentiment_lab.scoring.predictions import confidence
 from sentiment_lab.tasks.calibration import Calibration, Floats, calibrate, softmax
 from sentiment_lab.tasks.held_out import HeldOut
-from sentiment_lab.tasks.task import ClassWeights, Targets, Task
+from sentiment_lab.tasks.task import ClassWeights, Task
 
 _LOPSIDED = 3  # times the rows of another class
 # In rows. Logits that come from other models than the one calibrated deserve more of it.

@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sentiment_lab.data.targets import Targets
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.scoring.metrics import METRICS, MICRO_METRICS, Metric
 from sentiment_lab.scoring.predictions import confidence
 from sentiment_lab.tasks.calibration import Calibration, Floats
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.tasks.held_out import HeldOut
-from sentiment_lab.tasks.task import ClassWeights, Linear, Solver, Targets, Task
+from sentiment_lab.tasks.task import ClassWeights, Linear, Solver, Task
 
 
 @dataclass(frozen=True)

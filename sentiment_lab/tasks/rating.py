@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sentiment_lab.data.targets import Targets
 from sentiment_lab.scoring.metrics import METRICS, RATING_METRICS, Metric, cell_scores, goodness
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Floats
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.tasks.held_out import HeldOut
-from sentiment_lab.tasks.task import Targets
 
 _MOST_STRETCH = 3.0
 

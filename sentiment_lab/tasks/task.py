@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.data import splits
+from sentiment_lab.data.targets import Targets, label_counts
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.scoring.metrics import Metric, measure
@@ -16,8 +17,6 @@ from sentiment_lab.scoring.predictions import Predictions, pooled
 from sentiment_lab.tasks.calibration import Calibration, Floats
 from sentiment_lab.tasks.held_out import HeldOut
 
-# For each row its class's position, or a row with a flag or a probability for each label.
-Targets = NDArray[Any]
 ClassWeights = Literal["balanced", "none"] | None
 Linear = tuple[NDArray[Any], NDArray[Any]]  # weights `(features, labels)`, and a bias
 Solver = Callable[["Task", Targets], Linear]
@@ -27,7 +26,10 @@ _FOLDS = 5
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """What targets mean, and how a classifier's logits answer them."""
+    """What targets mean, and how a classifier's logits answer them.
+
+    Beside hard targets it takes soft ones: a row of probabilities for each text.
+    """
 
     labels: tuple[str, ...]  # with two classes, the positive one is second
     metric: Metric = "accuracy"
@@ -91,9 +93,7 @@ class Task(ABC):
 
     def counts(self, targets: Targets) -> Floats:
         """How many rows each label has."""
-        if targets.ndim == 1:
-            return np.bincount(targets, minlength=len(self.labels)).astype(np.float64)
-        return targets.sum(axis=0, dtype=np.float64)
+        return label_counts(targets, len(self.labels)).astype(np.float64)
 
     # Learning
 

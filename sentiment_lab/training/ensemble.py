@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
+from sentiment_lab.data.targets import Targets
 from sentiment_lab.inference.ensemble import Ensemble
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.scoring.predictions import Predictions, pooled
 from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.tasks.held_out import HeldOut
-from sentiment_lab.tasks.task import Targets, Task
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.training.fit import Fit
 from sentiment_lab.training.learner import Context
 

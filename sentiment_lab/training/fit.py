@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -42,10 +41,11 @@ class Fit:
 def task_of(corpus: Corpus, metric: Metric | None = None, threshold: float | None = None) -> Task:
     """What a corpus asks of a model. Without a metric, its own, or one that suits its classes."""
     given = corpus.labels, unpicked(corpus.train).targets, metric or corpus.metric, threshold
-    if getattr(corpus, "multilabel", False):
+    if corpus.multilabel:
         return MultiLabel.of(*given)
-    ratings: Any = getattr(corpus, "ratings", None)
-    return Rating.of(*given, ratings=ratings) if ratings else Classification.of(*given)
+    if corpus.ratings:
+        return Rating.of(*given, ratings=corpus.ratings)
+    return Classification.of(*given)
 
 
 def fit(learner: Learner, corpus: Corpus, task: Task, context: Context | None = None) -> Fit:

@@ -49,13 +49,18 @@ def negations(rows):
         )
 
 
-@pytest.fixture(params=MODELS + VARIANTS)
-def run(request, trained):
-    return trained(*request.param.split())
+CASES = [(words, "classes") for words in MODELS + VARIANTS]
+CASES += [(words, kind) for kind in ("ratings", "labels") for words in MODELS]
+
+
+@pytest.fixture(params=CASES, ids=" ".join)
+def run(request, trained, targets):
+    words, kind = request.param
+    return trained(*words.split(), *targets.get(kind, ()))
 
 
 def test_learns_a_small_corpus(run):
-    assert Record.read(run).metrics["test"]["accuracy"] >= 0.9
+    assert Record.read(run).metrics["test"]["macro_f1"] >= 0.9
 
 
 def test_a_text_scores_the_same_alone_and_in_any_batch(run):
@@ -72,10 +77,17 @@ def test_odd_texts_each_get_a_prediction(run):
     predictions = model.predict(ODD_TEXTS)
     assert [each["text"] for each in predictions] == ODD_TEXTS
     for each in predictions:
-        assert each["label"] in ("negative", "positive")
+        if model.task.kind == "labels":
+            assert "label" not in each and {*each["labels"]} <= {*model.labels}
+            continue
+        assert each["label"] in model.labels
         assert sum(each["probabilities"].values()) == pytest.approx(1)
+        if model.task.kind == "ratings":
+            expected = sum(int(stars) * p for stars, p in each["probabilities"].items())
+            assert each["score"] == pytest.approx(expected)
     assert model.predict([]) == []
-    assert model.probabilities("great").shape == model.probabilities([None]).shape == (1, 2)
+    for texts in ("great", [None]):
+        assert model.probabilities(texts).shape == (1, len(model.labels))
     assert len(model.predict(["a great film", "b"] * 150)) == 300
 
 
@@ -115,9 +127,9 @@ def test_learns_negation_unless_it_ignores_order(model, train_anew, tmp_path):
         assert accuracy >= (0.8 if model == "model=naive_bayes" else 0.9)  # it weighs n-grams alike
 
 
-def test_every_model_reloads_in_a_new_process_from_a_moved_folder(trained, tmp_path):
+def test_every_model_reloads_in_a_new_process_from_a_moved_folder(trained, targets, tmp_path):
     texts = [*ODD_TEXTS, "lovely clean room"]
-    runs = [trained(*words.split()) for words in MODELS + VARIANTS]
+    runs = [trained(*words.split(), *targets.get(kind, ())) for words, kind in CASES]
     moved = [shutil.copytree(run, tmp_path / str(number)) for number, run in enumerate(runs)]
     script = (
         "import json, sys, sentiment_lab; texts = json.load(sys.stdin); "

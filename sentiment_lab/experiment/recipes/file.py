@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-import numpy as np
-
 from sentiment_lab.config.checks import check_arguments
 from sentiment_lab.config.overrides import Override, key_of, parse, split_words
 from sentiment_lab.config.resolved import Config
+from sentiment_lab.data.targets import label_counts
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.experiment.data import load_corpus
 from sentiment_lab.experiment.planner import Planner
@@ -66,7 +65,8 @@ def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
     axes = [composer.parse([*step, *lopsided, *words], False) for step in runs]
     combinations = [[values[0] for values in each.values()] for each in axes]
     first, *_ = planner.candidates(combinations, sorted(set().union(*axes)))
-    if is_lopsided(np.bincount(load_corpus(first.config["dataset"])[0].train.targets)):
+    corpus = load_corpus(first.config["dataset"])[0]
+    if is_lopsided(label_counts(corpus.train.targets, len(corpus.labels))):
         shared = lopsided
     spent = time.monotonic() - began
     return Recipe(

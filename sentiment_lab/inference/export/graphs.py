@@ -92,7 +92,7 @@ def to_onnx(model: Model) -> onnx.ModelProto:
         graph, logits = _network(cast("NeuralClassifier", classifier))
     task, calibration = model.task, model.calibration
     calibrated = graph.Div(
-        graph.Cast(logits, to=TensorProto.DOUBLE), float(calibration.temperature)
+        graph.Cast(logits, to=TensorProto.DOUBLE), float(np.mean(calibration.temperature))
     )
     calibrated = graph.Add(calibrated, calibration.bias or 0.0)
     if task.shares:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sentiment_lab.data.targets import Targets
 from sentiment_lab.embeddings.sources import Embedding
 from sentiment_lab.models.classifier import one_against_rest
 from sentiment_lab.models.svc import SVC, KernelClassifier, mean_vectors
 from sentiment_lab.settings import Count
-from sentiment_lab.tasks.task import ClassWeights, Linear, Targets, Task
+from sentiment_lab.tasks.task import ClassWeights, Linear, Task
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.training.learner import (
     Context,

@@ -6,10 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
+from sentiment_lab.data.targets import Targets
 from sentiment_lab.importing import quick_imports
 from sentiment_lab.models.ngrams import NgramClassifier, NgramModel
 from sentiment_lab.settings import Count
-from sentiment_lab.tasks.task import ClassWeights, Linear, Targets, Task
+from sentiment_lab.tasks.task import ClassWeights, Linear, Task
 from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.vocabulary import Vocabulary
