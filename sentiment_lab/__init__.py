@@ -68,7 +68,7 @@ def build(
 
 
 def load(run: Folder, allow_code: Folder | None = None, device: str | None = None) -> "Model":
-    """The model of a run, or of the best run in a folder of runs.
+    """The model of a run, of the best run in a folder of runs, or of an export.
 
     `device` is such as "cpu" or "cuda:1". Without one, only a transformer takes a GPU.
     """
@@ -79,6 +79,10 @@ def load(run: Folder, allow_code: Folder | None = None, device: str | None = Non
 
     folder = Path(run).expanduser()
     if not (folder / MANIFEST_FILE).exists():
+        if (folder / "model.onnx").exists():
+            from sentiment_lab.inference.export.upgrade import load_without_manifest
+
+            return load_without_manifest(folder)
         chosen = best_run(folder)
         folder = chosen / MODEL_FOLDER
         if not folder.exists() and (record := Record.read(chosen)).status != "finished":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from sentiment_lab.errors import UserError
+from .errors import UserError
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from sentiment_lab.errors import UserError
+from .errors import UserError
 
 # A kind, once released, keeps its meaning.
 _KINDS = {
@@ -18,6 +18,7 @@ _KINDS = {
     "kernel": "models.svc:KernelClassifier",
     "transformer": "models.transformer:TransformerClassifier",
     "ensemble": "inference.ensemble:Ensemble",
+    "export": "inference.export.exported:Exported",
     "bow": "models.bow:BagOfWords",
     "cnn": "models.cnn:CNN",
     "gru": "models.gru:GRU",
@@ -30,8 +31,9 @@ _KINDS = {
     "jieba": "text.tokenizers:JiebaTokenizer",
     "lemma": "text.lemma:LemmaTokenizer",
     "subword": "text.subword:SubwordTokenizer",
+    "pretrained": "text.pretrained:PretrainedTokenizer",
 }
-_PATHS = {kind: f"sentiment_lab.{path}" for kind, path in _KINDS.items()}
+_PATHS = {kind: f"{__package__}.{path}" for kind, path in _KINDS.items()}  # exports hold a copy
 _CUSTOM = "custom:"
 
 

@@ -1,11 +1,15 @@
-"""`export RUN --output DIR`"""
+"""`export RUN --output DIR [--compact]`"""
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sentiment_lab.cli.loading import add_run_arguments, load_model
 from sentiment_lab.importing import import_extra
-from sentiment_lab.terminal import plain, say
+from sentiment_lab.terminal import plain, print_table, say
+
+if TYPE_CHECKING:
+    from sentiment_lab.inference.export.compact import Comparison
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,15 +18,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder"
     )
+    parser.add_argument(
+        "--compact",
+        action="store_true",
+        help="8-bit weights and pruned tables, unless that lowers the validation score",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     """Write the export, and print its folder."""
     for module in ("onnx", "onnxruntime"):
         import_extra(module, "onnx")
+    from sentiment_lab.inference.export.compact import export_compact
     from sentiment_lab.inference.export.folder import export
 
-    gap = export(load_model(arguments), arguments.output)
-    say(f"Checked on ONNX Runtime: the probabilities are within {gap:.0e} of the original's.")
+    if arguments.compact:
+        export_compact(load_model(arguments), arguments.output, _print_comparison)
+    else:
+        gap = export(load_model(arguments), arguments.output)
+        say(f"Checked on ONNX Runtime: the probabilities are within {gap:.0e} of the original's.")
     say(f'To try it: python {arguments.output / "example.py"} "A text"')
     print(plain(str(arguments.output)))
+
+
+def _print_comparison(found: "Comparison") -> None:
+    from sentiment_lab.analysis.leaderboard.figures import score_text
+
+    header = ["", "MB", "texts a second"]
+    rows = [
+        [name, f"{each.megabytes:,.2f}", f"{each.texts_per_second:,.0f}"]
+        for name, each in (("original", found.original), ("compact", found.compact))
+    ]
+    if found.scores:
+        header.append(f"val {found.metric}")
+        for row, score in zip(rows, found.scores, strict=True):
+            row.append(score_text(found.metric, score))
+    else:
+        say("The model has no held-out rows to score it on, so agreement decides.")
+    print_table(header, rows)
+    texts = "texts made up of its words" if found.made_up else "texts of its run"
+    print(f"The labels agree on {found.agreement:.1%} of {found.texts:,} {texts}.")

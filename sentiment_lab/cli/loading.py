@@ -14,7 +14,10 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     """`RUN` and `--allow-code`."""
     parser.set_defaults(device="cpu")  # for a command without `--device`
     parser.add_argument(
-        "run", type=Path, metavar="RUN", help="a run's folder, or a folder of runs for its best one"
+        "run",
+        type=Path,
+        metavar="RUN",
+        help="a run's folder, a folder of runs for its best one, or an export",
     )
     add_code_argument(parser)
 

@@ -1,15 +1,19 @@
 """Several models as one: a weighted sum of their calibrated logits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from sentiment_lab.inference.export.graphs import calibrated, pruned
 from sentiment_lab.inference.model import Model
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.models.devices import Movable
+
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph
 
 
 @dataclass
@@ -37,6 +41,18 @@ class Ensemble:
             logits += weight * member.task.calibrated(own, member.calibration)
             known |= own.known
         return Outputs(logits.astype(np.float32), known)
+
+    def graph(self, graph: "Graph") -> tuple[str, str]:
+        """As `Exportable` has it. Members that read texts alike share their inputs."""
+        logits, known = graph.name(np.array(self.bias, np.float64)), graph.name(False)
+        for member, weight in zip(self.members, self.weights, strict=True):
+            own, knows = calibrated(graph, member)
+            logits, known = graph.Add(logits, graph.Mul(own, float(weight))), graph.Or(known, knows)
+        return logits, known
+
+    def pruned(self, texts: Sequence[str]) -> Self:
+        """As `Prunable` has it."""
+        return replace(self, members=[pruned(member, texts) for member in self.members])
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Each member is a whole saved model, in a folder of its own."""

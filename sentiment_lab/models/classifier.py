@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 import safetensors.numpy
@@ -11,11 +11,18 @@ from numpy.typing import NDArray
 
 from sentiment_lab.cache import Arrays
 from sentiment_lab.files import read_json, write_json
+from sentiment_lab.text.batching import Batcher
+from sentiment_lab.text.reader import Reader
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import UNKNOWN, Vocabulary
 
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph
+
 Logits = NDArray[np.float32]  # (texts, classes)
+
+_WHOLE_TEXTS = Batcher(2**31 - 1, "start")
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,14 @@ class Classifier(Protocol):
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], allow_code: Path | None) -> Self: ...
+
+
+@runtime_checkable
+class Exportable(Protocol):
+    """A classifier that can write itself as ONNX."""
+
+    def graph(self, graph: "Graph") -> tuple[str, str]:
+        """Append what `outputs` computes, and return the names of the logits and of `known`."""
 
 
 @dataclass
@@ -86,6 +101,13 @@ class TokenClassifier:
     def knows(self, tokens: Tokens) -> NDArray[np.bool_]:
         """For each text, whether the model reads a token of its vocabulary there."""
         return count_by_text(tokens, tokens.ids > UNKNOWN) > 0
+
+    def graph_inputs(
+        self, graph: "Graph", batcher: Batcher = _WHOLE_TEXTS, batch_tokens: int = 8192
+    ) -> tuple[str, str, str]:
+        """For a subclass's `graph`: the ids, the lengths, and what `knows` says of them."""
+        ids, lengths = graph.read(Reader(self.tokenizer, self.vocabulary, batcher), batch_tokens)
+        return ids, lengths, graph.Greater(graph.ReduceMax(ids, [1], keepdims=0), UNKNOWN)
 
     def save(self, folder: Path) -> dict[str, Any]:
         settings, arrays = self.state()

@@ -40,13 +40,18 @@ class CNN(nn.Module):
         features = [self._convolve(layer, batch) for layer in self.convolutions]
         return self.dropout(torch.cat(features, dim=1))
 
+    def margins(self, layer: nn.Conv1d) -> tuple[int, int]:
+        """The zeros before and after a batch. A text shorter than the kernel gets one window."""
+        (width,) = layer.kernel_size
+        padding = width // 2 if self.padding is None else self.padding
+        return padding, max(padding, width - 1 - padding)
+
     def _convolve(self, layer: nn.Module, batch: Embedded) -> Tensor:
         assert isinstance(layer, nn.Conv1d)
         (width,), (stride,) = layer.kernel_size, layer.stride
-        padding = width // 2 if self.padding is None else self.padding
-        # A text shorter than the kernel still gets one window.
-        windows = (batch.lengths + 2 * padding - width).clamp(min=0) // stride + 1
-        padded = batch.padded(padding, max(padding, width - 1 - padding))
+        before, after = self.margins(layer)
+        windows = (batch.lengths + 2 * before - width).clamp(min=0) // stride + 1
+        padded = batch.padded(before, after)
         if self.pooling == "max" and batch.on_plain_cpu:
             return window_max(layer, padded, windows).relu()
         vectors = padded.vectors.transpose(1, 2)  # (batch, dim, length)

@@ -1,9 +1,11 @@
 """A fitted network, with all that it needs to read a text."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
@@ -14,13 +16,18 @@ from sentiment_lab.cache import Arrays
 from sentiment_lab.models.classifier import Logits, TokenClassifier, count_by_text
 from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.network import EncoderNetwork, Head
+from sentiment_lab.models.pruning import smallest
 from sentiment_lab.models.ratios import ALL_FOLDS, Ratios
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.registry import describe, restore
 from sentiment_lab.text.batching import Batcher
+from sentiment_lab.text.key_index import ABSENT
 from sentiment_lab.text.ngrams import Ngrams
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import UNKNOWN
+
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,33 @@ class NeuralClassifier(TokenClassifier):
         if not isinstance(self.runner.network, EncoderNetwork):
             return None
         return self.runner.network.embedding.weight.numpy(force=True)
+
+    def graph(self, graph: "Graph") -> tuple[str, str]:
+        """As `Exportable` has it."""
+        from sentiment_lab.models.graphs.networks import network_graph
+
+        return network_graph(graph, self)
+
+    def pruned(self, texts: Sequence[str]) -> Self:
+        """As `Prunable` has it."""
+        return smallest(self, texts, type(self)._commonest_words, type(self)._strongest_ratios)
+
+    def _commonest_words(self, share: float) -> Self:
+        """The other words keep their ratios, and get the vector of an unknown word."""
+        network = deepcopy(self.runner.network)
+        for table in network.modules():
+            if isinstance(table, nn.Embedding) and len(table.weight) == len(self.vocabulary):
+                rows = table.weight.data
+                rows[UNKNOWN + 1 + int(share * len(rows)) :] = rows[UNKNOWN]
+        return replace(self, runner=replace(self.runner, network=network))
+
+    def _strongest_ratios(self, share: float) -> Self:
+        if not (ratios := self.runner.ratios):
+            return self
+        table = ratios.tables[ALL_FOLDS]
+        ngrams, kept = ratios.ngrams.strongest(np.abs(table).max(axis=1), share)
+        fewer = Ratios(ngrams, table[None, np.append(kept, ABSENT)])
+        return replace(self, runner=replace(self.runner, ratios=fewer))
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         settings: dict[str, Any] = {

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,10 @@ from sentiment_lab.models.classifier import Logits, TokenClassifier
 from sentiment_lab.models.sums import sum_rows
 from sentiment_lab.settings import Positive
 from sentiment_lab.text.tokens import Tokens
+from sentiment_lab.text.vocabulary import PADDING
+
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph
 
 Floats = NDArray[np.float32]
 
@@ -39,6 +43,26 @@ class KernelClassifier(TokenClassifier):
             distances = (block**2).sum(axis=1, keepdims=True) - 2 * block @ supports.T + norms
             logits.append(np.exp(-self.gamma * distances) @ self.weights + self.bias)
         return np.concatenate(logits, dtype=np.float32)
+
+    def graph(self, graph: "Graph") -> tuple[str, str]:
+        """As `Exportable` has it."""
+        ids, lengths, known = self.graph_inputs(graph)
+        centre, spread, supports, weights, bias = (
+            graph.cast(getattr(self, name), np.float64) for name in _ARRAYS[1:]
+        )
+        vectors = self.vectors.copy()
+        vectors[PADDING] = 0
+        counts = graph.cast(graph.Unsqueeze(lengths, [1]), np.float64)
+        means = graph.Div(graph.sum_rows(vectors, ids), counts)
+        points = graph.Div(graph.Sub(means, centre), spread)
+        norms = graph.Add(
+            graph.ReduceSumSquare(points, [1]), graph.ReduceSumSquare(supports, [1], keepdims=0)
+        )
+        distances = graph.Sub(
+            norms, graph.MatMul(points, graph.Transpose(graph.Mul(supports, 2.0)))
+        )
+        closeness = graph.Exp(graph.Mul(distances, -float(self.gamma)))
+        return graph.Add(graph.MatMul(closeness, weights), bias), known
 
     def word_vectors(self) -> Floats:
         return self.vectors

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import safetensors.torch
@@ -27,6 +27,9 @@ from sentiment_lab.terminal import progress
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.tokenizers import WordTokenizer
 from sentiment_lab.text.tokens import Tokens
+
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph
 
 _HEAD_FILE = "head.safetensors"
 
@@ -168,6 +171,12 @@ class TransformerClassifier:
             for each in (tokens, self.encode([""]))
         )
         return own > blank
+
+    def graph(self, graph: "Graph") -> tuple[str, str]:
+        """As `Exportable` has it."""
+        from sentiment_lab.models.graphs.networks import transformer_graph
+
+        return transformer_graph(graph, self)
 
     def save(self, folder: Path) -> dict[str, Any]:
         with _transformers():

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.text.tokens import Tokens
-from sentiment_lab.text.vocabulary import PADDING
+from .tokens import Tokens
+from .vocabulary import PADDING
 
 Keep = Literal["ends", "start"]
 Rows = NDArray[np.int64]
@@ -48,14 +48,18 @@ class Batcher:
 
     def by_length(self, tokens: Tokens, budget: int) -> list[Rows]:
         """Every row once, longest first, with at most `budget` padded tokens to a batch."""
-        lengths, batches = self.lengths(tokens), []
-        waiting = np.argsort(-lengths, kind="stable")
-        while len(waiting):
-            longest = lengths[waiting[0]]
-            batch = waiting[: max(budget // longest, 1)]
-            batches.append(batch[lengths[batch] + 8 >= 0.8 * longest])  # bounds the padding
-            waiting = waiting[len(batches[-1]) :]
-        return batches
+        return by_length(self.lengths(tokens), budget)
+
+
+def by_length(lengths: Rows, budget: int) -> list[Rows]:
+    """As `Batcher.by_length`, for texts of these lengths."""
+    batches, waiting = [], np.argsort(-lengths, kind="stable")
+    while len(waiting):
+        longest = lengths[waiting[0]]
+        batch = waiting[: max(budget // longest, 1)]
+        batches.append(batch[lengths[batch] + 8 >= 0.8 * longest])  # bounds the padding
+        waiting = waiting[len(batches[-1]) :]
+    return batches
 
 
 def _cut(rows: Rows, size: int) -> list[Rows]:

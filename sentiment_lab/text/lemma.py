@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.errors import UserError
-from sentiment_lab.importing import import_extra
-from sentiment_lab.settings import Count, Share
-from sentiment_lab.text.tokenizers import WordTokenizer
-from sentiment_lab.text.tokens import Tokens
+from ..errors import UserError
+from ..importing import import_extra
+from ..settings import Count, Share
+from .tokenizers import WordTokenizer
+from .tokens import Tokens
 
 
 @dataclass
@@ -22,6 +22,8 @@ class LemmaTokenizer(WordTokenizer):
     phrases: bool = True
     phrase_min_count: Count = 10
     phrase_threshold: Share = 0.5  # normalised pointwise mutual information; 1 is "never apart"
+
+    libraries = ("simplemma",)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -84,6 +84,21 @@ class Ngrams:
         starts = np.concatenate([[0], *map(np.diff, bounds)]).cumsum().astype(np.int32)
         return Presence(np.concatenate(features), starts, (len(tokens), len(self)))
 
+    def strongest(self, strengths: NDArray[Any], share: float) -> tuple["Ngrams", Integers]:
+        """All words, and that share of the n-grams with their prefixes; and their old numbers."""
+        longer = strengths[self.words : len(self)]
+        wanted = np.zeros(len(longer), bool)
+        wanted[np.argsort(-longer, kind="stable")[: round(share * len(longer))]] = True
+        masks = np.split(wanted, np.cumsum([len(table) for table in self.tables])[:-1])  # views
+        for size in reversed(range(1, len(self.tables))):
+            masks[size - 1][self.tables[size][masks[size]] // self.words] = True
+        tables, numbers = [], np.arange(self.words)
+        for table, mask in zip(self.tables, masks, strict=False):
+            prefixes, last_words = np.divmod(table[mask], self.words)
+            tables.append(numbers[prefixes] * self.words + last_words)
+            numbers = mask.cumsum() - 1
+        return Ngrams(self.words, tables), np.r_[: self.words, self.words + np.flatnonzero(wanted)]
+
     def arrays(self) -> dict[str, Integers]:
         """The tables, under the names that a saved model gives them."""
         return {f"keys.{size}": table for size, table in enumerate(self.tables, 2)}

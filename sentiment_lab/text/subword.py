@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from sentiment_lab.importing import import_extra
-from sentiment_lab.settings import Count
-from sentiment_lab.text.tokenizers import WordTokenizer
-from sentiment_lab.text.tokens import Tokens
+from ..importing import import_extra
+from ..settings import Count
+from .standard import word_rules
+from .tokenizers import WordTokenizer
+from .tokens import Tokens
 
 _WORD_START = "▁"
 
@@ -19,6 +20,8 @@ class SubwordTokenizer(WordTokenizer):
     """Words cut into frequent pieces, so that rare and misspelt ones are partly known."""
 
     size: Count = 8000  # pieces to learn; every character seen is one, even past this number
+
+    libraries = ("tokenizers",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -40,6 +43,11 @@ class SubwordTokenizer(WordTokenizer):
         """Cut each word into the pieces that were learned."""
         cut = self._model.tokenize
         return words.flat_map(lambda word: [piece.value for piece in cut(_marked(word))])
+
+    def standard(self) -> dict[str, Any] | None:
+        """The pieces, behind the rules that find words."""
+        rules = word_rules(self, _WORD_START)
+        return rules and self.learned["encoder"] | rules | {"added_tokens": []}
 
     @cached_property
     def _model(self) -> Any:

@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, cached_property, partial, wraps
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from sentiment_lab.importing import import_extra
-from sentiment_lab.registry import kind_of, restore
-from sentiment_lab.text.chunks import cut_at_whitespace
-from sentiment_lab.text.tokens import Tokens
-from sentiment_lab.unicode import fold_case, nfkc
+from ..importing import import_extra
+from ..registry import kind_of, restore
+from ..unicode import fold_case, nfkc
+from .chunks import cut_at_whitespace
+from .tokens import Tokens
 
 Owner = TypeVar("Owner")
 
@@ -25,22 +25,24 @@ _TAGS = (
     "a|b|blockquote|body|br|center|code|div|em|font|h[1-6]|hr|html|i|img|li|ol|p|pre|small|span"
     "|strong|sub|sup|table|tbody|td|th|tr|u|ul"
 )
-_MARKUP = re.compile(rf"</?(?i:{_TAGS})(?:\s+[\w-]+=[^<>]{{0,500}}+)?\s*+/?>")
-_ENTITY = r"&(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});"
+# Exports hand this to other languages, so it has only the syntax that all of them know.
+MARKUP = rf"</?(?:{_TAGS})(?:\s+[\w-]+=(?:[^<>]{{500}}|[^<>]{{0,499}}(?![^<>])))?\s*/?>"
+_MARKUP = re.compile(MARKUP, re.IGNORECASE)
+ENTITY = r"&(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});"
 _APOSTROPHE = r"(?:['’]|&#0?39;|&apos;|&rsquo;|&#8217;|&#x27;)"
 # Scripts that put no spaces between words are cut into characters.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ"
-_LETTER = rf"[[\p{{L}}\p{{Nd}}_]--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ"
+_LETTER = rf"[[\p{{L}}\p{{Nd}}_]--[{UNSPACED}]]"
 _LETTERS = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*"
 # Flags come first, because for each of them `\X` would count all the flags before it.
 _GRAPHEME = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"
 _WORD = regex.compile(
-    rf"https?://[!-~]+|{_LETTERS}(?:{_APOSTROPHE}{_LETTERS})*|{_ENTITY}|{_GRAPHEME}", regex.VERSION1
+    rf"https?://[!-~]+|{_LETTERS}(?:{_APOSTROPHE}{_LETTERS})*|{ENTITY}|{_GRAPHEME}", regex.VERSION1
 )
 # Characters that are each a token, unless a mark follows: a shortcut past the full pattern.
 _PLAIN = "一-鿿，。！？、；：（）“”…～"
 _PLAIN_CHINESE = re.compile(f"([{_PLAIN}]+)(?![^{_PLAIN}!-~])")
-_CHARACTER = regex.compile(rf"{_ENTITY}|{_GRAPHEME}")
+_CHARACTER = regex.compile(rf"{ENTITY}|{_GRAPHEME}")
 _HAN_RUN = regex.compile(r"(\p{Han}+)")
 _PUNCTUATION = regex.compile(r"[\p{P}$+<=>^`|~]+")
 # A variation selector, zero-width space or byte order mark makes one word look like two.
@@ -78,6 +80,8 @@ class Tokenizer:
     fold_case: bool = field(default=True, kw_only=True)
     whole_texts: bool = field(default=True, kw_only=True)  # False gives any `split` chunks
     learned: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    libraries: ClassVar[tuple[str, ...]] = ()  # those that an export needs for it
 
     def __post_init__(self) -> None:
         """A missing extra or a wrong setting shows here, before any data is read."""
@@ -121,6 +125,10 @@ class Tokenizer:
         """The one form that a piece is counted under, or nothing if it is dropped."""
         return self._normalise(piece, self._lower)
 
+    def standard(self) -> dict[str, Any] | None:
+        """Its `tokenizer.json` for Hugging Face tokenizers, if that library can cut as it does."""
+        return None
+
     def having_learned(self, **learned: Any) -> Self:
         """A copy that holds `learned`: JSON values, which are saved with the model."""
         fitted = replace(self)
@@ -153,21 +161,22 @@ class Tokenizer:
 
     def _normalise(self, piece: str, lower: Callable[[str], str]) -> list[str]:
         if not self.markup and "&" in piece:
-            piece = re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), piece)
+            piece = re.sub(ENTITY, lambda entity: html.unescape(entity[0]), piece)
         if not piece.isascii() or not piece.isprintable():
             piece = _INVISIBLE.sub("", nfkc(piece)).replace("’", "'")
         if self.lowercase:
             piece = lower(piece)
         if not self.punctuation:
             piece = _PUNCTUATION.sub("", piece)
-        return [piece] if piece and piece not in self._stop_words else []
+        return [piece] if piece and piece not in self.dropped_words else []
 
     @cached_property
     def _lower(self) -> Callable[[str], str]:
         return fold_case if self.fold_case else str.lower
 
     @cached_property
-    def _stop_words(self) -> set[str]:
+    def dropped_words(self) -> set[str]:
+        """The stop words, in the forms that `normalise` gives."""
         folded = map(fold_case, self.stop_words) if self.lowercase and self.fold_case else ()
         return {*self.stop_words, *folded}
 
@@ -212,6 +221,8 @@ class WhitespaceTokenizer(Tokenizer):
 
 class JiebaTokenizer(WordTokenizer):
     """Chinese words from jieba's dictionary; everything else as `WordTokenizer` has it."""
+
+    libraries = ("rjieba",)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sentiment_lab.text.threads import side_by_side
+from .threads import side_by_side
 
 
 @dataclass(frozen=True)

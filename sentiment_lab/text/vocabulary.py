@@ -6,7 +6,7 @@ from itertools import repeat
 
 import numpy as np
 
-from sentiment_lab.text.tokens import Tokens
+from .tokens import Tokens
 
 PADDING, UNKNOWN = 0, 1
 # No token holds a space, so no text can be mistaken for these.

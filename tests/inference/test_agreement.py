@@ -13,7 +13,6 @@ from reviews import CUES, ODD_TEXTS, make_reviews, options, write_csv
 import sentiment_lab
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.inference.serve.app import make_app
-from sentiment_lab.runs.record import Record
 
 TEXTS = [*ODD_TEXTS, "cafe\u0301 ดี अच्छा", *(text for text, _ in make_reviews(40, seed=1))]
 
@@ -40,14 +39,13 @@ def test_command_line_and_http_agree_with_python(run, cli):
 
 def test_onnx_agrees_with_python(run, cli, tmp_path):
     answer = cli("export", run, "--output", "shipped")
-    if Record.read(run).model in ("transformer", "probe", "ensemble"):
-        assert (answer.status, "cannot be exported" in answer.err) == (1, True)
-        return
     assert answer.out == "shipped\n"
     example = [sys.executable, tmp_path / "shipped/example.py", *TEXTS]
     printed = subprocess.run(example, capture_output=True, check=True).stdout
     found = [json.loads(line) for line in printed.splitlines()]
-    assert_agree(found, sentiment_lab.load(run).predict(TEXTS))
+    expected = sentiment_lab.load(run).predict(TEXTS)
+    assert_agree(found, expected)
+    assert_agree(sentiment_lab.load("shipped").predict(TEXTS), expected)
     assert b"site-packages" not in (tmp_path / "shipped/model.onnx").read_bytes()
 
 

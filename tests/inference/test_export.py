@@ -1,22 +1,29 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 from importlib import metadata
+from pathlib import Path
 
 import onnxruntime
 import pytest
 import torch
-from reviews import make_reviews, options, write_csv
+from fastapi.testclient import TestClient
+from reviews import ODD_TEXTS, make_reviews, options, write_csv
 
 import sentiment_lab
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.ensemble import Ensemble
 from sentiment_lab.inference.export import folder as exporting
-from sentiment_lab.inference.export.graphs import to_onnx
+from sentiment_lab.inference.export.graphs import exported
+from sentiment_lab.inference.serve.app import make_app
+from sentiment_lab.models.graphs.graph import Graph
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.tasks.calibration import Calibration
 from sentiment_lab.text.tokenizers import WordTokenizer
+
+FORMATS = Path(__file__).parents[1] / "formats"
 
 
 @pytest.fixture
@@ -25,11 +32,13 @@ def model(trained):
 
 
 def answers(model, texts):
-    tokens = model.classifier.encode(texts)
-    batcher = getattr(model.classifier, "batcher", exporting.Batcher(100, "start"))
-    ids, lengths = batcher.pad(tokens, list(range(len(texts))))
-    session = onnxruntime.InferenceSession(to_onnx(model).SerializeToString())
-    return session.run(["probabilities", "label"], {"ids": ids, "lengths": lengths})
+    """From the graph alone, by the names that it has always had, in one padded batch."""
+    session = exported(model, Graph()).classifier.session
+    (reader,) = session.readers
+    ids, lengths = reader.batcher.pad(reader.encode(texts), list(range(len(texts))))
+    runtime = onnxruntime.InferenceSession(session.graph)
+    assert [output.name for output in runtime.get_outputs()] == ["probabilities", "label"]
+    return runtime.run(None, {"ids": ids, "lengths": lengths})
 
 
 @pytest.mark.parametrize("tokenizer", options("tokenizer"))
@@ -48,6 +57,7 @@ def test_the_example_needs_only_its_requirements(trained, cli, tmp_path, tokeniz
     assert printed.returncode == 0, printed.stderr
     (found,), (expected,) = json.loads(printed.stdout), sentiment_lab.load(run).predict(text)
     assert found["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-6)
+    assert "pyarrow" not in listed
     assert f"regex=={metadata.version('regex')}" in listed
 
 
@@ -78,10 +88,77 @@ def test_stacked_recurrent_layers_take_any_length(trained):
         assert answers(model, texts)[0] == pytest.approx(model.probabilities(texts), abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "model.kernel_sizes=[2,5] model.stride=3 model.padding=0 head.sigmoid=true",
+        "model.kernel_sizes=[1,4] model.padding=3 ratio_ngrams=0 max_length=8",
+    ],
+)
+def test_the_faster_graph_of_a_cnn_has_all_its_settings(trained, settings):
+    model = sentiment_lab.load(trained("model=cnn", "trainer.max_epochs=1", *settings.split()))
+    texts = ["", "great", *(text for text, _ in make_reviews(600, seed=2))]  # several blocks
+    assert answers(model, texts)[0] == pytest.approx(model.probabilities(texts), abs=1e-5)
+
+
+def test_members_that_read_differently_get_inputs_of_their_own(model, trained, tmp_path):
+    others = [trained("model=nbsvm", "tokenizer=char"), trained("model=naive_bayes")]
+    members = [model, *map(sentiment_lab.load, others)]
+    mixed = replace(model, classifier=Ensemble(members, [0.5, 0.3, 0.2], [0.0, 0.1]))
+    exporting.export(mixed, tmp_path / "shipped")
+    inputs = onnxruntime.InferenceSession(tmp_path / "shipped/model.onnx").get_inputs()
+    assert [each.name for each in inputs] == ["ids", "lengths", "ids_2", "lengths_2"]
+    found = sentiment_lab.load(tmp_path / "shipped").probabilities(ODD_TEXTS)
+    assert found == pytest.approx(mixed.probabilities(ODD_TEXTS), abs=1e-6)
+
+
+def test_an_export_is_a_model_without_torch_or_its_own_python(trained, cli, tmp_path):
+    run = trained("model=cnn")
+    cli("export", run, "--output", "shipped")
+    for path in (tmp_path / "shipped").rglob("*.py"):
+        path.write_text("raise SystemExit('the export ran')")
+    new = write_csv(tmp_path / "new.csv", make_reviews(60, seed=9))
+    commands = [["predict", "shipped", "great", "--explain"], ["evaluate", "shipped"]]
+    commands[1] += ["--input", str(new), "--format", "json"]
+    code = "import sys; sys.modules['torch'] = None; from sentiment_lab.cli.main import main; "
+    code += f"sys.exit(any(main(words) for words in {commands}))"
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert printed.returncode == 0, printed.stderr
+    original = cli("evaluate", run, "--input", new, "--all-rows", "--format", "json").out
+    scores = json.loads(printed.stdout[printed.stdout.index("{") :])
+    assert scores["confusion"] == json.loads(original)["confusion"]
+    with TestClient(make_app(sentiment_lab.load("shipped"))) as client:
+        (answer,) = client.post("/predict", json={"texts": ["great"]}).json()["predictions"]
+    assert answer["label"] == "positive"
+
+
+@pytest.mark.parametrize("name", ["exported_in_1", "2/export"])
+def test_a_saved_export_answers_as_it_did(name):
+    folder = FORMATS / name
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    found = sentiment_lab.load(folder / "model").predict([each["text"] for each in expected])
+    for one, other in zip(found, expected, strict=True):
+        assert one["label"] == other["label"]
+        assert one["probabilities"] == pytest.approx(other["probabilities"], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["exported_in_1", "2/export"])
+@pytest.mark.parametrize("lost", ["model.onnx", "tokenizer.json", "manifest.json"])
+def test_a_damaged_export_is_named(cli, tmp_path, name, lost):
+    folder = shutil.copytree(FORMATS / name / "model", tmp_path / "shipped")
+    (folder / lost).write_bytes(b"cut short")
+    assert "damaged or incomplete" in cli("predict", folder, "great").err
+
+
+def test_an_export_that_lost_its_manifest_is_not_taken_for_an_old_one(cli, tmp_path):
+    folder = shutil.copytree(FORMATS / "2/export/model", tmp_path / "shipped")
+    (folder / "manifest.json").unlink()
+    assert "lost its manifest.json" in cli("predict", folder, "great").err
+
+
 def test_an_export_that_differs_is_not_saved(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        exporting, "to_onnx", lambda model: to_onnx(replace(model, calibration=Calibration(9)))
-    )
+    other = replace(model, calibration=Calibration(9))
+    monkeypatch.setattr(exporting, "exported", lambda _, graph: exported(other, graph))
     with pytest.raises(UserError, match="differ from the original's"):
         exporting.export(model, tmp_path / "shipped")
     assert not list(tmp_path.iterdir())
@@ -91,13 +168,19 @@ def test_what_cannot_be_exported_is_refused(model, trained, tmp_path):
     class Mine(WordTokenizer):
         pass
 
+    class Opaque:
+        pass
+
     class Untraceable(torch.nn.Module):
         def forward(self, ids, lengths):
             raise NotImplementedError("as an operator without an ONNX form would")
 
     neural = sentiment_lab.load(trained("model=bow")).classifier
     refused = {
-        "kind 'ensemble' cannot be exported": Ensemble([model], [1.0], [0.0, 0.0]),
+        "Opaque has no method `graph`": Ensemble(
+            [replace(model, classifier=Opaque())], [1], [0, 0]
+        ),
+        "an export already": exported(model, Graph()).classifier,
         "its tokenizer, Mine, is your own": replace(model.classifier, tokenizer=Mine()),
         "torch cannot write this network": replace(
             neural, runner=Runner(Untraceable().eval(), neural.runner.batcher)

@@ -109,4 +109,3 @@ def test_a_saved_run_needs_no_encoder_folder(cli, tiny_encoder, reviews_csv, tmp
     shutil.rmtree(folder)
     answer = cli("predict", "outputs", "great lovely room", "--format", "jsonl", "--explain")
     assert json.loads(answer.out)["label"] == "positive"
-    assert "'transformer' cannot be exported" in cli("export", "outputs", "--output", "onnx").err

@@ -1,0 +1,1 @@
+"""Writing classifiers as ONNX graphs. Only an export imports these modules."""
