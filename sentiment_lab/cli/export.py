@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _print_comparison(found: "Comparison") -> None:
-    from sentiment_lab.analysis.leaderboard.figures import score_text
+    from sentiment_lab.scoring.metrics import in_words
 
     header = ["", "MB", "texts a second"]
     rows = [
@@ -52,7 +52,7 @@ def _print_comparison(found: "Comparison") -> None:
     if found.scores:
         header.append(f"val {found.metric}")
         for row, score in zip(rows, found.scores, strict=True):
-            row.append(score_text(found.metric, score))
+            row.append(in_words(found.metric, score))
     else:
         say("The model has no held-out rows to score it on, so agreement decides.")
     print_table(header, rows)

@@ -1,7 +1,7 @@
 """One class for each text."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from sentiment_lab.scoring.predictions import confidence
 from sentiment_lab.tasks.calibration import Calibration, Floats, calibrate, softmax
 from sentiment_lab.tasks.held_out import HeldOut
 from sentiment_lab.tasks.task import ClassWeights, Task
+
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph, Output
 
 _LOPSIDED = 3  # times the rows of another class
 # In rows. Logits that come from other models than the one calibrated deserve more of it.
@@ -88,6 +91,20 @@ class Classification(Task):
         if self.threshold is not None:
             return (probabilities[:, 1] >= self.threshold).astype(np.int64)
         return (probabilities * np.array(self.weights or 1.0)).argmax(axis=1)
+
+    def graph(self, graph: "Graph", logits: str) -> dict[str, "Output"]:
+        probabilities = graph.Softmax(logits, axis=1)
+        return {
+            "probabilities": (probabilities, np.float32, [len(self.labels)]),
+            "label": (self._decision_graph(graph, probabilities), np.int64, []),
+        }
+
+    def _decision_graph(self, graph: "Graph", probabilities: str) -> str:
+        if self.threshold is not None:
+            return graph.GreaterOrEqual(
+                graph.Gather(probabilities, 1, axis=1), float(self.threshold)
+            )
+        return graph.ArgMax(graph.Mul(probabilities, self.weights or 1.0), axis=1, keepdims=0)
 
     def leading(self, probabilities: NDArray[Any]) -> NDArray[np.int64]:
         return self.decide(probabilities)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from sentiment_lab.tasks.calibration import Calibration, Floats
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.tasks.held_out import HeldOut
 from sentiment_lab.tasks.task import ClassWeights, Linear, Solver, Task
+
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph, Output
 
 
 @dataclass(frozen=True)
@@ -104,8 +107,18 @@ class MultiLabel(Task):
         return logits[:, label]
 
     def decide(self, probabilities: NDArray[Any]) -> NDArray[np.bool_]:
+        return probabilities >= self._cuts()
+
+    def graph(self, graph: "Graph", logits: str) -> dict[str, "Output"]:
+        probabilities, shape = graph.Sigmoid(logits), [len(self.labels)]
+        return {
+            "probabilities": (probabilities, np.float32, shape),
+            "labels": (graph.GreaterOrEqual(probabilities, self._cuts()), np.bool_, shape),
+        }
+
+    def _cuts(self) -> Floats:
         own = self.thresholds if self.threshold is None else self.threshold
-        return probabilities >= np.array(0.5 if own is None else own)
+        return np.array(0.5 if own is None else own, np.float64)
 
     def leading(self, probabilities: NDArray[Any]) -> NDArray[np.int64]:
         return (probabilities + self.decide(probabilities)).argmax(axis=1)

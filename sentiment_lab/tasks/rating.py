@@ -1,7 +1,7 @@
 """Classes in an order, such as stars: a near miss is better than a far one."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Floats
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.tasks.held_out import HeldOut
+
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph
 
 _MOST_STRETCH = 3.0
 
@@ -48,6 +51,17 @@ class Rating(Classification):
             return stretched.round().clip(0, steps[-1]).astype(np.int64)
         gains = probabilities @ cell_scores(self.metric, self.ratings)
         return goodness(self.metric, gains).argmax(axis=1)
+
+    def _decision_graph(self, graph: "Graph", probabilities: str) -> str:
+        if self.metric not in RATING_METRICS:
+            return super()._decision_graph(graph, probabilities)
+        if self.metric == "kappa":
+            steps = np.arange(len(self.labels), dtype=np.float64)
+            usual = np.array(self.shares) @ steps
+            stretched = graph.MatMul(probabilities, usual + self.stretch * (steps - usual))
+            return graph.Clip(graph.Round(stretched), 0.0, steps[-1])
+        gains = goodness(self.metric, cell_scores(self.metric, self.ratings).astype(np.float64))
+        return graph.ArgMax(graph.MatMul(probabilities, gains), axis=1, keepdims=0)
 
     def fields(
         self, probabilities: NDArray[Any], sure: float | None = None

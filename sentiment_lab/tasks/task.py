@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,9 @@ from sentiment_lab.scoring.metrics import Metric, measure
 from sentiment_lab.scoring.predictions import Predictions, pooled
 from sentiment_lab.tasks.calibration import Calibration, Floats
 from sentiment_lab.tasks.held_out import HeldOut
+
+if TYPE_CHECKING:
+    from sentiment_lab.models.graphs.graph import Graph, Output
 
 ClassWeights = Literal["balanced", "none"] | None
 Linear = tuple[NDArray[Any], NDArray[Any]]  # weights `(features, labels)`, and a bias
@@ -199,6 +202,10 @@ class Task(ABC):
 
         An answer that is less probable than `sure` is None.
         """
+
+    @abstractmethod
+    def graph(self, graph: "Graph", logits: str) -> dict[str, "Output"]:
+        """An export's two outputs: what `probabilities` and then `decide` make of its logits."""
 
     def answer(self, held: HeldOut, logits: Floats) -> Predictions:
         """The predictions for labelled rows, from their calibrated logits."""

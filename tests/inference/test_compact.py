@@ -47,7 +47,7 @@ def test_it_is_far_smaller_and_scores_alike(trained, cli, wordy_csv, tmp_path, n
     answer = cli("export", run, "--output", "small", "--compact")
     rows = {line.split()[0]: line.split()[1:] for line in answer.out.splitlines()}
     assert float(rows["compact"][0]) == pytest.approx(size(tmp_path / "small") / 1e6, abs=0.01)
-    assert float(rows["compact"][2]) == pytest.approx(float(rows["original"][2]), abs=1.5)
+    assert float(rows["compact"][2][:-1]) == pytest.approx(float(rows["original"][2][:-1]), abs=1.5)
     assert size(tmp_path / "small") < size(run / "model")
     texts = [text for text, _ in wordy(400, 1)]
     ours, theirs = (sentiment_lab.load(each).probabilities(texts) for each in ("small", run))
@@ -55,6 +55,12 @@ def test_it_is_far_smaller_and_scores_alike(trained, cli, wordy_csv, tmp_path, n
     if name != "naive_bayes":  # whose weights are few beside its keys
         weights = (run / "model/weights.safetensors").stat().st_size
         assert (tmp_path / "small/model.onnx").stat().st_size < 0.3 * weights
+
+
+@pytest.mark.parametrize(("kind", "metric"), [("ratings", "mae"), ("labels", "macro_f1")])
+def test_it_is_scored_by_the_metric_of_its_task(trained, targets, cli, kind, metric):
+    answer = cli("export", trained("model=nbsvm", *targets[kind]), "--output", "a", "--compact")
+    assert (answer.status, f"val {metric}" in answer.out) == (0, True)
 
 
 def test_rows_are_pruned_only_where_enough_texts_show_no_cost(trained, wordy_csv):

@@ -10,7 +10,7 @@ import onnxruntime
 import pytest
 import torch
 from fastapi.testclient import TestClient
-from reviews import ODD_TEXTS, make_reviews, options, write_csv
+from reviews import ODD_TEXTS, make_reviews, mixed_reviews, options, rated_reviews, write_csv
 
 import sentiment_lab
 from sentiment_lab.errors import UserError
@@ -110,6 +110,24 @@ def test_members_that_read_differently_get_inputs_of_their_own(model, trained, t
     assert [each.name for each in inputs] == ["ids", "lengths", "ids_2", "lengths_2"]
     found = sentiment_lab.load(tmp_path / "shipped").probabilities(ODD_TEXTS)
     assert found == pytest.approx(mixed.probabilities(ODD_TEXTS), abs=1e-6)
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "mae", "kappa", "within_one", "several labels"])
+def test_every_task_decides_in_the_graph_as_in_python(trained, targets, tmp_path, metric):
+    kind = "labels" if metric == "several labels" else "ratings"
+    model = sentiment_lab.load(trained("model=nbsvm", *targets[kind]))
+    if kind == "ratings":  # unsure, so that the decisions differ
+        task = replace(model.task.serving(metric), stretch=2.5)
+        temperature = 8 * model.calibration.temperature
+        model = replace(model, task=task, calibration=Calibration(temperature))
+    texts = ["", *(text for text, _ in rated_reviews(60) + mixed_reviews(60))]
+    exporting.export(model, folder := tmp_path / "shipped")
+    printed = subprocess.check_output([sys.executable, folder / "example.py", *texts])
+    for found in map(json.loads, printed.splitlines()), sentiment_lab.load(folder).predict(texts):
+        for one, other in zip(found, model.predict(texts), strict=True):
+            assert one.pop("probabilities") == pytest.approx(other.pop("probabilities"), abs=1e-5)
+            assert one.pop("score", 0) == pytest.approx(other.pop("score", 0), abs=1e-5)
+            assert one == other
 
 
 def test_an_export_is_a_model_without_torch_or_its_own_python(trained, cli, tmp_path):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 import tokenizers
-from reviews import ODD_TEXTS, make_reviews
+from reviews import ODD_TEXTS, make_reviews, mixed_reviews
 
 import sentiment_lab
 from sentiment_lab.inference.ensemble import Ensemble
@@ -32,23 +32,46 @@ def test_the_standard_file_of_subword_cuts_as_we_do(settings):
     assert [theirs.encode(ours.clean(text)).tokens for text in texts] == list(ours(texts))
 
 
-def test_the_example_for_node_gives_the_answers_of_python(trained, tmp_path):
+@pytest.fixture(scope="module")
+def in_node(tmp_path_factory):
+    """Asserts that a model's export answers these texts in Node as the model does."""
     if (npm := shutil.which("npm")) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("npm is not on PATH")
+    project = tmp_path_factory.mktemp("node")
+
+    def compare(model, texts):
+        export(model, folder := project / model.task.kind)
+        if not (project / "node_modules").exists():
+            shutil.copy(folder / "package.json", project)
+            subprocess.run(
+                [npm, "install", "--ignore-scripts", "--no-audit"], cwd=project, check=True
+            )
+        printed = subprocess.check_output(
+            ["node", folder / "example.mjs"], input="\n".join(texts), encoding="utf-8"
+        )
+        for one, other in zip(
+            map(json.loads, printed.splitlines()), model.predict(texts), strict=True
+        ):
+            assert one.pop("probabilities") == pytest.approx(other.pop("probabilities"), abs=1e-4)
+            assert one.pop("score", 0) == pytest.approx(other.pop("score", 0), abs=1e-4)
+            assert one == other
+
+    return compare
+
+
+@pytest.mark.parametrize("kind", ["ratings", "labels"])
+def test_node_gives_scores_and_several_labels(trained, targets, in_node, kind):
+    run = trained("model=nbsvm", "tokenizer=subword", *targets[kind])
+    in_node(sentiment_lab.load(run), [text for text, _ in mixed_reviews(20)])
+
+
+def test_node_reads_with_an_encoder_and_with_subwords(trained, in_node):
     runs = [trained("model=probe"), trained("model=nbsvm", "tokenizer=subword")]
     members = list(map(sentiment_lab.load, runs))
     model = replace(members[0], classifier=Ensemble(members, [0.2, 0.1], [0.0, 0.0]))
-    export(model, folder := tmp_path / "shipped")
-    subprocess.run([npm, "install", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
     texts = [*CASUAL, *ODD_TEXTS, *(text for text, _ in make_reviews(30, seed=4))]
     texts.append("awful " * 20 + "the " * 100 + "great " * 9)  # both of its ends are read
-    printed = subprocess.check_output(
-        ["node", folder / "example.mjs"], input="\n".join(texts), encoding="utf-8"
-    )
-    found = map(json.loads, printed.splitlines())
-    for one, other in zip(found, model.predict(texts), strict=True):
-        assert (one["text"], one["label"]) == (other["text"], other["label"])
-        assert one["probabilities"] == pytest.approx(other["probabilities"], abs=1e-4)
+    in_node(model, texts)
 
 
 def test_a_word_model_has_no_example_for_node(trained, cli, tmp_path):

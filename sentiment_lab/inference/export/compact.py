@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import check_vacant
@@ -15,9 +17,9 @@ from sentiment_lab.inference.model import MODEL_FOLDER, Model
 from sentiment_lab.models.graphs.compact import CompactGraph
 from sentiment_lab.runs.predictions import read_predictions, read_texts
 from sentiment_lab.runs.record import RECORD_FILE, Record
+from sentiment_lab.scoring import metrics
 from sentiment_lab.scoring.gate import difference
 from sentiment_lab.scoring.predictions import Predictions
-from sentiment_lab.scoring.statistics import estimate
 from sentiment_lab.tasks.held_out import HeldOut
 
 _MOST_LOST = 0.01
@@ -35,7 +37,7 @@ class Comparison:
     compact: Footprint
     texts: int
     made_up: bool  # whether the texts were drawn from the model's words, for want of real ones
-    agreement: float  # the share of the texts that kept their answer
+    agreement: float  # the share of the labels given by either that the other gives too
     metric: str
     scores: tuple[float, float] | None  # of both on validation; None without held-out rows
 
@@ -53,10 +55,15 @@ def export_compact(model: Model, folder: Path, show: Callable[[Comparison], None
             measure(*each, texts) for each in ((model, model.folder), (shipped, draft))
         )
         task, metric = model.task, model.task.metric
-        changed = task.decide(task.probabilities(old)) != task.decide(task.probabilities(new))
-        agreement = 1 - float(changed.reshape(len(texts), -1).any(axis=1).mean())
+        given = np.stack(
+            [task.distributions(task.decide(task.probabilities(x))) for x in (old, new)]
+        )
+        agreement = 1 - float(np.ptp(given, axis=0).sum() / max(given.sum(), 1))
         answers = (task.answer(held, old), task.answer(held, new)) if held else None
-        scores = answers and (_score(metric, answers[0]), _score(metric, answers[1]))
+        scores = answers and (
+            metrics.measure(metric, answers[0]),
+            metrics.measure(metric, answers[1]),
+        )
         show(Comparison(original, compact, len(texts), not real, agreement, metric, scores))
         if answers and _clearly_worse(metric, *answers):
             raise UserError(f"The score falls by more than a point and more than chance, {_REMEDY}")
@@ -89,10 +96,6 @@ def _unlabelled(record: Record) -> list[str]:
     except (UserError, OSError):
         return []
     return texts[:: len(texts) // _ENOUGH_TEXTS + 1]
-
-
-def _score(metric: str, answers: Predictions) -> float:
-    return estimate(metric, [answers]).mean
 
 
 def _clearly_worse(metric: str, old: Predictions, new: Predictions) -> bool:

@@ -1,7 +1,7 @@
 """An export as a classifier, so that its folder loads as an ordinary model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from sentiment_lab.files import read_json, write_json
 from sentiment_lab.inference.export.session import GRAPH_FILE, SETTINGS_FILE, Session
-from sentiment_lab.inference.model import Model
+from sentiment_lab.inference.model import MANIFEST_FILE, Model, stored_task
 from sentiment_lab.models.classifier import Outputs
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.text.reader import Reader, suffix_of
 
 
@@ -19,12 +20,12 @@ class Exported:
     """Runs a graph that holds the calibration already. No Python of the folder is run."""
 
     session: Session
-    labels: tuple[str, ...]
+    task: Task
     parameters: int  # of the original
 
     def outputs(self, texts: Sequence[str]) -> Outputs:
-        probabilities = self.session.run(texts)[0] if texts else np.empty((0, len(self.labels)))
-        logits = np.log(probabilities.clip(np.finfo(np.float32).tiny), dtype=np.float32)
+        found = self.session.run(texts)[0] if texts else np.empty((0, len(self.task.labels)))
+        logits = self.task.logits(found).astype(np.float32)
         return Outputs(logits, np.ones(len(texts), bool))  # the graph answers blank texts itself
 
     def save(self, folder: Path) -> dict[str, Any]:
@@ -34,14 +35,14 @@ class Exported:
             for position, reader in enumerate(session.readers)
         )
         settings = {"batch_tokens": session.batch_tokens, **first, "further_readers": further}
-        write_json(folder / SETTINGS_FILE, {"labels": self.labels, **settings})
+        answers = {"labels": self.task.labels, "ratings": asdict(self.task).get("ratings")}
+        write_json(folder / SETTINGS_FILE, answers | settings)
         (folder / GRAPH_FILE).write_bytes(session.graph)
         return {"parameters": self.parameters}
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], allow_code: Path | None) -> Self:
-        labels = tuple(read_json(folder / SETTINGS_FILE)["labels"])
-        return cls(Session.load(folder), labels, **settings)
+        return cls(Session.load(folder), stored_task(read_json(folder / MANIFEST_FILE)), **settings)
 
 
 def readers_of(shipped: Model) -> list[Reader]:

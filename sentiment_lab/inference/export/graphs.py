@@ -1,8 +1,4 @@
-"""A whole model as one graph: its classifier's own, then its calibration and its decision.
-
-In: `ids` (batch, length), padded on the right with zeros, and `lengths` (batch,).
-Out: `probabilities` (batch, classes), calibrated, and `label` (batch,), a position among them.
-"""
+"""A whole model as one graph: its classifier's own, then its calibration and its decision."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,17 +23,9 @@ INSTEAD = "Use it through predict, serve or sentiment_lab.load instead."
 def exported(model: Model, graph: "Graph") -> Model:
     """The same model, written into `graph` and run on ONNX Runtime."""
     task = model.task
-    probabilities = graph.Softmax(calibrated(graph, model)[0], axis=1)
-    if task.threshold is None:
-        label = graph.ArgMax(graph.Mul(probabilities, task.weights or 1.0), axis=1, keepdims=0)
-    else:
-        label = graph.GreaterOrEqual(graph.Gather(probabilities, 1, axis=1), task.threshold)
-    outputs = {
-        "probabilities": (probabilities, np.float32, [len(model.labels)]),
-        "label": (label, np.int64, []),
-    }
+    outputs = task.graph(graph, calibrated(graph, model)[0])
     session = Session(graph.finish(outputs), graph.readers, graph.batch_tokens)
-    classifier = Exported(session, model.labels, model.classifier.parameters)
+    classifier = Exported(session, task, model.classifier.parameters)
     return Model(classifier, task, Calibration(fitted=model.calibration.fitted), model.schema)
 
 
@@ -51,10 +39,12 @@ def calibrated(graph: "Graph", model: Model) -> tuple[str, str]:
             f"method `graph`. {INSTEAD}"
         )
     logits, known = model.classifier.graph(graph)
-    logits = graph.Div(graph.cast(logits, np.float64), float(model.calibration.temperature))
-    logits = graph.Add(logits, model.calibration.bias or 0.0)
-    if model.task.shares:
-        logits = graph.Where(graph.Unsqueeze(known, [1]), logits, np.log(model.task.shares))
+    task, calibration = model.task, model.calibration
+    logits = graph.Div(graph.cast(logits, np.float64), np.array(calibration.temperature, float))
+    logits = graph.Add(logits, calibration.bias or 0.0)
+    if task.shares:
+        blank = task.logits(np.array(task.shares))
+        logits = graph.Where(graph.Unsqueeze(known, [1]), logits, blank)
     return logits, known
 
 

@@ -12,6 +12,8 @@ from onnx import TensorProto, compose, helper, numpy_helper
 
 from sentiment_lab.text.reader import Reader, suffix_of
 
+Output = tuple[str, type, list[int]]  # a value, its NumPy type, and its shape for one text
+
 OPSET = 18
 
 _IR_VERSION = 10
@@ -144,8 +146,8 @@ class Graph:
 
         return self.in_blocks(ids, 1, alone)
 
-    def finish(self, outputs: Mapping[str, tuple[str, type, list[int]]]) -> bytes:
-        """The file of a graph with these outputs: a value, its type, and its shape for one text."""
+    def finish(self, outputs: Mapping[str, Output]) -> bytes:
+        """The file of a graph that returns these outputs, by their names."""
         returned = []
         for name, (value, kind, shape) in outputs.items():
             self._nodes.append(helper.make_node("Identity", [self.cast(value, kind)], [name]))

@@ -38,19 +38,19 @@ function reader({ tokenizer: { settings }, blank, batcher }, position) {
 }
 
 const settings = read("settings.json");
-const { labels } = settings;
+const { labels, ratings } = settings;
 const readers = [settings, ...settings.further_readers].map(reader);
 const session = await InferenceSession.create(readFileSync(here("model.onnx")));
 
 // The text's label, and the probability of each class.
 export async function predict(text) {
   const outputs = await session.run(Object.assign({}, ...readers.map((inputs) => inputs(text))));
-  const probabilities = labels.map((label, at) => [label, outputs.probabilities.data[at]]);
-  return {
-    text,
-    label: labels[outputs.label.data[0]],
-    probabilities: Object.fromEntries(probabilities),
-  };
+  const [answer, probabilities] = [{ text }, outputs.probabilities.data];
+  if (outputs.labels) answer.labels = labels.filter((_, at) => outputs.labels.data[at]);
+  else answer.label = labels[outputs.label.data[0]];
+  if (ratings) answer.score = ratings.reduce((sum, stars, at) => sum + stars * probabilities[at], 0);
+  answer.probabilities = Object.fromEntries(labels.map((label, at) => [label, probabilities[at]]));
+  return answer;
 }
 
 if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {

@@ -9,6 +9,8 @@ Given no text, it reads one per line of standard input. In your own code, `impor
 import json
 import sys
 from collections.abc import Sequence
+from itertools import compress
+from operator import mul
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,8 @@ from tokenizing.inference.export.session import Session
 HERE = Path(__file__).parent
 
 settings = json.loads((HERE / "settings.json").read_bytes())
-labels, session = settings["labels"], Session.load(HERE)
+labels, ratings = settings["labels"], settings["ratings"]
+session = Session.load(HERE)
 
 
 def predict(texts: str | Sequence[str]) -> list[dict[str, Any]]:
@@ -26,10 +29,18 @@ def predict(texts: str | Sequence[str]) -> list[dict[str, Any]]:
     if not texts:
         return []
     probabilities, chosen = (output.tolist() for output in session.run(texts))
-    return [
-        {"text": text, "label": labels[label], "probabilities": dict(zip(labels, row, strict=True))}
-        for text, label, row in zip(texts, chosen, probabilities, strict=True)
-    ]
+    return list(map(_answer, texts, chosen, probabilities))
+
+
+def _answer(text: str, chosen: int | list[bool], probabilities: list[float]) -> dict[str, Any]:
+    answer: dict[str, Any] = {"text": text}
+    if isinstance(chosen, list):  # a model that gives several labels
+        answer["labels"] = list(compress(labels, chosen))
+    else:
+        answer["label"] = labels[chosen]
+    if ratings:
+        answer["score"] = sum(map(mul, ratings, probabilities))
+    return answer | {"probabilities": dict(zip(labels, probabilities, strict=True))}
 
 
 if __name__ == "__main__":
