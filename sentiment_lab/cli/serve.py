@@ -1,8 +1,10 @@
-"""`serve RUN [--host H] [--port P]`"""
+"""`serve RUN [--host H] [--port P] [--sure P]`"""
 
 import argparse
+from dataclasses import replace
 
 from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
+from sentiment_lab.cli.sure import add_sure_argument
 from sentiment_lab.importing import import_extra
 
 
@@ -10,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """The model, and the address to listen on."""
     add_run_arguments(parser)
     add_device_argument(parser)
+    add_sure_argument(parser)
     parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine only")
     parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 takes a free one")
 
@@ -20,4 +23,4 @@ def run(arguments: argparse.Namespace) -> None:
         import_extra(module, "serve")
     from sentiment_lab.inference.serve.app import serve
 
-    serve(load_model(arguments), arguments.host, arguments.port)
+    serve(replace(load_model(arguments), sure=arguments.sure), arguments.host, arguments.port)

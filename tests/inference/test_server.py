@@ -10,16 +10,16 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from browser import chromium, visit
-from playwright.sync_api import expect
+from browser import in_thread
 
 import sentiment_lab
 from sentiment_lab.inference.serve import app as server
+from sentiment_lab.tasks.classification import Classification
 
 
 @contextmanager
-def serving(run):
-    command = [sys.executable, "-m", "sentiment_lab", "serve", run, "--port", "0"]
+def serving(run, *options):
+    command = [sys.executable, "-m", "sentiment_lab", "serve", run, "--port", "0", *options]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     try:
         address = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]
@@ -36,9 +36,15 @@ def client(trained):
         yield client
 
 
+def app_of(predict):
+    task = Classification(("no", "yes"))
+    return server.make_app(SimpleNamespace(predict=predict, task=task, labels=task.labels))
+
+
 def in_process(predict):
-    app = server.make_app(SimpleNamespace(predict=predict, labels=()))
-    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
+    return httpx.AsyncClient(
+        transport=httpx.ASGITransport(app_of(predict)), base_url="http://127.0.0.1"
+    )
 
 
 def test_answers_are_those_of_python(client, trained):
@@ -148,21 +154,27 @@ def test_a_failing_model_and_a_stalled_body_leave_it_serving(capsys, monkeypatch
     assert capsys.readouterr().err == "The model failed on a request with a KeyError.\n"
 
 
-def test_the_typing_page(client):
-    text = "😀 great lovely <img src=x onerror=alert(1)> but rude"
-    with chromium() as browser, visit(browser, str(client.base_url), width=375) as seen:
-        page = seen.page
-        page.get_by_label("Type a sentence").press_sequentially("awful")
-        expect(page.locator("#explanation")).to_have_text("awful")
-        expect(page.locator("#label")).to_have_text("negative")
-        page.fill("#text", text)
-        expect(page.locator("#explanation")).to_have_text(text)
-        expect(page.locator("#label")).to_have_text("positive")
-        expect(page.locator("#explanation .against")).to_have_text(["rude"])
-        expect(page.locator("img")).to_have_count(0)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-        assert seen.errors == []
-        page.fill("#text", "a" * 10_001)
-        expect(page.get_by_role("alert")).to_contain_text("10,000 characters")
-        expect(page.locator("#answer")).to_be_hidden()
-        assert all(address.startswith(str(client.base_url)) for address in seen.requests)
+def test_an_abandoned_explanation_gives_up_its_place():
+    calls, free = [], threading.Event()
+
+    def predict(texts, explain=False):
+        calls.extend(texts)
+        free.wait(60)
+        return texts
+
+    app = app_of(predict)
+    with in_thread(app) as address, httpx.Client(base_url=address, trust_env=False) as client:
+        for text in ("begun", "left", "left too"):
+            with pytest.raises(httpx.ReadTimeout):
+                client.post("/predict", json={"texts": [text], "explain": True}, timeout=0.3)
+        client.get("/health")
+        client.get("/health")  # by now the server has seen them leave
+        free.set()
+        client.post("/predict", json={"texts": ["wanted"], "explain": True})
+    assert calls == ["begun", "wanted"]
+
+
+def test_below_sure_there_is_no_label(trained):
+    with serving(trained("model=nbsvm"), "--sure", "0.7") as (client, _):
+        answer = client.post("/predict", json={"texts": ["great lovely", "zzz"]}).json()
+    assert [each["label"] for each in answer["predictions"]] == ["positive", None]

@@ -2,10 +2,12 @@
 
 import asyncio
 import socket
+from collections.abc import Awaitable
 from functools import partial
-from importlib import metadata, resources
+from importlib import metadata
 from typing import Any
 
+import numpy as np
 import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
@@ -16,6 +18,7 @@ from starlette.requests import ClientDisconnect
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.model import Model, Prediction
 from sentiment_lab.inference.serve.queue import RequestQueue
+from sentiment_lab.pages.rendering import render
 from sentiment_lab.terminal import say
 
 MAX_BODY = 2**21  # bytes
@@ -36,10 +39,6 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
         f"{MAX_WAITING[True]} with explain, is reached. Try again shortly."
     },
 }
-_PAGE_POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-    "connect-src 'self'; img-src data:"
-)
 
 
 class Question(BaseModel):
@@ -66,7 +65,10 @@ def make_app(model: Model) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    page = (resources.files(__package__) / "templates/page.html").read_text("utf-8")
+    ratings = model.task.fields(np.eye(len(model.labels))).get("score")  # of a certain answer
+    page = render(
+        __package__, "page.html", labels=model.labels, ratings=ratings, longest=MAX_EXPLAINED
+    )
     # Explanations are slow and gain nothing from company, so they wait in a line of their own.
     lines = {
         False: RequestQueue(model.predict, MAX_TEXTS),
@@ -84,8 +86,9 @@ def make_app(model: Model) -> FastAPI:
         line = lines[question.explain]
         if len(line) >= MAX_WAITING[question.explain]:
             raise _refusal(503, headers={"Retry-After": "1"})
+        answer = line.predict(question.texts)
         try:
-            predictions = await line.predict(question.texts)
+            predictions = await (_unless_left(request, answer) if question.explain else answer)
         except Exception as error:  # its message may quote someone's text, so it goes nowhere
             say(f"The model failed on a request with a {type(error).__name__}.")
             raise HTTPException(500, "The model failed.") from None
@@ -97,7 +100,7 @@ def make_app(model: Model) -> FastAPI:
 
     @app.get("/", include_in_schema=False)
     async def typing_page() -> HTMLResponse:
-        return HTMLResponse(page, headers={"Content-Security-Policy": _PAGE_POLICY})
+        return HTMLResponse(page)
 
     return app
 
@@ -124,6 +127,15 @@ async def _read_question(request: Request) -> Question:
     if len(question.texts) > MAX_TEXTS or explained > MAX_EXPLAINED:
         raise _refusal(413)
     return question
+
+
+async def _unless_left(request: Request, answer: Awaitable[list[Prediction]]) -> list[Prediction]:
+    """The page drops its request at each keystroke, and the next should not wait behind it."""
+    answering, leaving = asyncio.ensure_future(answer), asyncio.ensure_future(request.receive())
+    done, _ = await asyncio.wait([answering, leaving], return_when=asyncio.FIRST_COMPLETED)
+    leaving.cancel()
+    answering.cancel()
+    return answering.result() if answering in done else []
 
 
 def _refusal(status: int, cause: str = "", headers: dict[str, str] | None = None) -> HTTPException:

@@ -20,11 +20,16 @@ class RequestQueue:
         return len(self._waiting)
 
     async def predict(self, texts: list[str]) -> list[Prediction]:
+        """The predictions for these texts. A call that is cancelled gives up its place."""
         answer = asyncio.get_running_loop().create_future()
         self._waiting.append((texts, answer))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
-        return await asyncio.shield(answer)  # a caller that gives up leaves the others be
+        try:
+            return await asyncio.shield(answer)  # a caller that gives up leaves the others be
+        except asyncio.CancelledError:
+            self._waiting = deque(each for each in self._waiting if each[1] is not answer)
+            raise
 
     async def _work(self) -> None:
         while self._waiting:
