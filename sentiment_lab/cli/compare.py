@@ -15,6 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--group-by", metavar="KEY", help="show one setting's effect: the best row for each value"
     )
+    parser.add_argument("--pivot", action="store_true", help="one table of models by data sets")
+    parser.add_argument(
+        "--over",
+        metavar="KEY",
+        help="pool the runs that differ only in this setting, such as dataset.split_seed",
+    )
     parser.add_argument(
         "--format",
         choices=FORMATS,
@@ -25,8 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     """Print the leaderboard, and list the runs that are not on it."""
-    board = leaderboard(arguments.folders, group_by=arguments.group_by, **selection(arguments))
-    print_leaderboard(board, arguments.format)
+    board = leaderboard(
+        arguments.folders, group_by=arguments.group_by, over=arguments.over, **selection(arguments)
+    )
+    print_leaderboard(board, arguments.format, arguments.pivot)
     print_unranked(board)
 
 
@@ -51,8 +59,13 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
         help="keep the runs that meet it: model=cnn,gru, 'batch_size>32', tags=final; repeatable",
     )
     parser.add_argument("--top", type=int, metavar="N", help="show each data set's best N rows")
+    parser.add_argument(
+        "--baseline",
+        metavar="MODEL",
+        help="the row to test the others against: a model or a condition (default: the best row)",
+    )
 
 
 def selection(arguments: argparse.Namespace) -> dict[str, Any]:
     """Those arguments, as `leaderboard` takes them."""
-    return {"metric": arguments.metric, "where": arguments.where, "top": arguments.top}
+    return {name: getattr(arguments, name) for name in ("metric", "where", "top", "baseline")}

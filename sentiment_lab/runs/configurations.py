@@ -21,6 +21,7 @@ _NO_EFFECT = {
     "tags",
     "notes",
     "refit",
+    "dataset.slice_columns",
 }
 
 
@@ -99,7 +100,7 @@ def _defining(settings: dict[str, Any]) -> dict[str, Any]:
     return {
         key: value
         for key, value in settings.items()
-        if key not in _SAME_CONFIGURATION and key.partition(".")[0] not in _NO_EFFECT
+        if key not in _SAME_CONFIGURATION and _NO_EFFECT.isdisjoint({key, key.partition(".")[0]})
     }
 
 

@@ -12,7 +12,7 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.runs.configurations import Configuration, configurations, grouped
 from sentiment_lab.runs.record import RECORD_FILE, Record
 from sentiment_lab.runs.run import UNSCORED, Run, read_runs, usual_metric
-from sentiment_lab.scoring.metrics import Metric, goodness, pooled_score
+from sentiment_lab.scoring.metrics import RANKING_METRICS, Metric, goodness, pooled_score
 from sentiment_lab.terminal import say
 
 Rivals = list[Configuration]  # of one block: scored on the same rows, with the same labels
@@ -59,8 +59,16 @@ def blocks(found: Sequence[Configuration]) -> list[Rivals]:
 
 
 def block_metric(rivals: Rivals) -> Metric:
-    """The metric that ranks a block, unless the user names another."""
-    return usual_metric(run for each in rivals for run in each.runs)
+    """The metric that ranks a block, unless the user names another. All its runs have it."""
+    runs = [run for each in rivals for run in each.runs]
+    shared = shared_metrics(rivals)
+    return usual_metric([run for run in runs if run.record.metric in shared] or runs)
+
+
+def shared_metrics(rivals: Rivals) -> set[str]:
+    """Those that all the runs recorded. Only some runs may have taken the classes for ratings."""
+    recorded = (run.record.metrics.get("val", ()) for each in rivals for run in each.runs)
+    return set(RANKING_METRICS).intersection(*recorded)
 
 
 def choose(rivals: Rivals) -> Run:

@@ -17,7 +17,7 @@ def only_block(folder, **options):
 
 
 def names(folder, **options):
-    return [row.name for row in only_block(folder, **options).rows]
+    return [f"{row.title} {row.details}".strip() for row in only_block(folder, **options).rows]
 
 
 def test_seeds_are_one_row_with_the_mean_and_spread_of_their_records(tmp_path):
@@ -254,13 +254,13 @@ def test_metric_filter_top_and_group(tmp_path):
         for rate, loss in ((0.001, 0), (0.01, 1.2)):
             make_run(tmp_path, model, 1, skill - loss, {"lr": rate, "widths": [3, 4]})
     everything = only_block(tmp_path)
-    assert names(tmp_path, metric="log_loss") == [row.name for row in everything.rows]
+    assert names(tmp_path, metric="log_loss") == names(tmp_path)
     assert names(tmp_path, where=["lr=1e-3", "widths=[3, 4]"]) == ["cnn", "gru"]
     assert names(tmp_path, where=["model=gru,lstm"]) == ["gru lr=0.001", "gru lr=0.01"]
     shown = only_block(tmp_path, top=2).rows
     assert [row.comparison for row in shown] == [row.comparison for row in everything.rows[:2]]
     groups = only_block(tmp_path, group_by="lr").rows
-    assert [row.name for row in groups] == ["cnn lr=0.001", "cnn lr=0.01"]
+    assert [row.name for row in groups] == ["cnn (lr=0.001)", "cnn (lr=0.01)"]
     assert groups[1].stands_for == [row.val.mean for row in everything.rows[2:]]
 
 

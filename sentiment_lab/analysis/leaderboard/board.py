@@ -11,18 +11,23 @@ from sentiment_lab.runs.configurations import Configuration, spelled
 from sentiment_lab.runs.record import Record
 from sentiment_lab.runs.run import Run, Unranked
 from sentiment_lab.runs.selection import best_seeds_first
-from sentiment_lab.scoring.statistics import Estimate
+from sentiment_lab.scoring.statistics import LEVEL, Estimate
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """A row against the top row of its block."""
+    """A row against the reference of its block."""
 
     split: str
-    lead: float  # by how much the top row is better; negative if it is worse
+    lead: float  # by how much the reference is better; negative if it is worse
     p_value: float  # corrected for the number of rows
     covers_seeds: bool
-    lopsided: bool  # even its best seed trails by more than the width of the top row's interval
+    lopsided: bool  # even its best seed trails by more than the width of the reference's interval
+
+    @property
+    def differs(self) -> bool:
+        """Whether the gap is more than the luck of the examples and of training."""
+        return self.covers_seeds and self.p_value < LEVEL
 
 
 @dataclass
@@ -33,6 +38,7 @@ class Row:
     val: Estimate
     test: Estimate | None
     settings: dict[str, Any]  # those that differ within the block
+    variant: dict[str, Any]  # of those, the ones that tell it from other rows of its model
     rank: int = 1
     comparison: Comparison | None = None
     stands_for: list[float] = field(default_factory=list)  # its group's validation scores
@@ -50,12 +56,12 @@ class Row:
     @property
     def details(self) -> str:
         """Its settings on one line."""
-        return " ".join(f"{key}={brief(value)}" for key, value in self.settings.items())
+        return " ".join(assignments(self.settings))
 
     @property
     def name(self) -> str:
-        """Its title and its settings."""
-        return f"{self.title} {self.details}".strip()
+        """Its title, with the settings that tell it from other rows of that title."""
+        return labelled(self.title, self.variant)
 
     @property
     def reported(self) -> Estimate:
@@ -91,6 +97,13 @@ class Block:
     ranked: list[Row]
     rows: list[Row]  # those to show
     chosen: Run  # the one that `predict` would take from this block
+    baseline: Row | None = None  # the one that `--baseline` names
+    notes: list[str] = field(default_factory=list)  # on what the options did to it
+
+    @property
+    def reference(self) -> Row:
+        """The row that the others are tested against."""
+        return self.baseline or self.ranked[0]
 
     @property
     def record(self) -> Record:
@@ -110,6 +123,16 @@ class Leaderboard:
     blocks: list[Block]
     unranked: list[Unranked]
     group_by: str | None = None
+
+
+def labelled(title: str, settings: dict[str, Any]) -> str:
+    """A model's name with some of its settings, as in `nbsvm (min_count=2)`."""
+    return f"{title} ({', '.join(assignments(settings))})" if settings else title
+
+
+def assignments(settings: dict[str, Any]) -> list[str]:
+    """Each setting as `key=value`."""
+    return [f"{key}={brief(value)}" for key, value in settings.items()]
 
 
 def brief(value: Any) -> str:

@@ -42,6 +42,11 @@ def matching(runs: list[Run], condition: str) -> list[Run]:
     raise UserError(f"No finished run has {condition}. {hint}".strip())
 
 
+def is_condition(text: str) -> bool:
+    """Whether it has the form of one, unlike a bare name."""
+    return bool(_CONDITION.fullmatch(text))
+
+
 def require_setting(key: str, known: Collection[str]) -> None:
     """Refuse a key that none of the runs has."""
     if key not in known:

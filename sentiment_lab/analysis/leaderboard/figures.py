@@ -5,9 +5,13 @@ from statistics import fmean
 from typing import Any
 
 from sentiment_lab.analysis.leaderboard.board import Block, Row, brief
+from sentiment_lab.analysis.leaderboard.pools import splits_of
+from sentiment_lab.scoring.metrics import ERRORS
 from sentiment_lab.scoring.statistics import Estimate
 
-_ONE_SEED, _ON_VALIDATION = "†", "‡"
+COSTS = ("fit", "params", "texts/s")  # the columns that are no scores
+MARKS = "*†‡"
+DIFFERS, _ONE_SEED, _ON_VALIDATION = tuple(MARKS)
 _FOOTNOTES = {
     _ONE_SEED: "One seed: this covers the choice of examples only, not the luck of training.",
     _ON_VALIDATION: "On validation, because test was left unscored.",
@@ -20,6 +24,7 @@ class Cell:
 
     text: str
     value: float | None = None  # to sort by
+    is_best: bool = False
 
 
 def facts(block: Block, row: Row) -> dict[str, Any]:
@@ -33,11 +38,13 @@ def facts(block: Block, row: Row) -> dict[str, Any]:
         "model": row.model,
         "settings": row.settings,
         "metric": block.metric,
-        "seeds": len(row.configuration.seeds),
+        "seeds": len({folds[0].seed for folds in row.configuration.seeds}),
+        "splits": len(splits_of(row.configuration)),
         "folds": block.record.folds or len(row.configuration.seeds[0]),
         **_estimate_facts("val", row.val),
         **_estimate_facts("test", row.test),
         "test_unseen": row.recorded("test_unseen", block.metric),
+        "is_reference": row is block.reference,
         "p_value": against.p_value if against else None,
         "p_split": against.split if against else None,
         "covers_seeds": against.covers_seeds if against else row.covers_seeds(row.reported),
@@ -64,6 +71,11 @@ def figures(block: Block) -> dict[str, list[Cell]]:
     return {name: cells for name, cells in columns.items() if any(cell.text for cell in cells)}
 
 
+def name_columns(block: Block) -> dict[str, list[str]]:
+    """Each row's rank and model."""
+    return {"#": [str(row.rank) for row in block.rows], "model": [row.title for row in block.rows]}
+
+
 def setting_columns(block: Block) -> dict[str, list[str]]:
     """The settings that differ, by key; empty for a row that lacks one."""
     keys = dict.fromkeys(key for row in block.rows for key in row.settings)
@@ -76,13 +88,14 @@ def setting_columns(block: Block) -> dict[str, list[str]]:
 def caption(block: Block) -> str:
     """The metric, and how many rows it was taken on."""
     record = block.record
-    unit = "" if block.metric == "log_loss" else " in %"
     sizes = f"{record.rows['val']:,} val, {record.rows.get('test', 0):,} test rows"
     if record.folds:
         sizes = f"{record.rows['val']:,} rows, cross-validated in {record.folds} folds by each run"
     elif len(block.ranked[0].configuration.seeds[0]) > 1:
         sizes += " a fold"
-    return f"{block.metric}{unit}, ranked on validation; {sizes}"
+    elif len(splits_of(block.ranked[0].configuration)) > 1:
+        sizes += " a split"
+    return f"{metric_text(block.metric)}, ranked on validation; {sizes}"
 
 
 def footnotes(block: Block, columns: dict[str, list[Cell]], group_by: str | None) -> list[str]:
@@ -95,7 +108,11 @@ def footnotes(block: Block, columns: dict[str, list[Cell]], group_by: str | None
         notes.append("unseen: the score on those test rows that do not also occur in train.")
     if any("code" in row.settings for row in block.rows):
         notes.append("code: a hash of your class's source, which changed between these runs.")
-    if block.record.folds and len(block.ranked) > 1:
+    notes += block.notes
+    if block.baseline and "p" in columns:
+        notes.append(f"p: against the baseline, {block.baseline.name}.")
+    reused = block.record.folds or len(splits_of(block.ranked[0].configuration)) > 1
+    if reused and len(block.ranked) > 1:
         notes.append(
             "val and test come from the same rows, so the top row's score is slightly flattered."
         )
@@ -106,11 +123,27 @@ def footnotes(block: Block, columns: dict[str, list[Cell]], group_by: str | None
     return notes
 
 
+def metric_text(metric: str) -> str:
+    """A metric's name, with how to read its scores."""
+    return f"{metric} (lower is better)" if metric in ERRORS else f"{metric} in %"
+
+
+def score_cell(metric: str, scored: Estimate, sign: str = "±") -> Cell:
+    """The mean, and the standard deviation if there are several runs."""
+    spread = "" if scored.spread is None else sign + score_text(metric, scored.spread)
+    return Cell(score_text(metric, scored.mean) + spread, scored.mean)
+
+
+def marks(row: Row) -> str:
+    """Those that say what the row's reported score rests on."""
+    return _marks(row.covers_seeds(row.reported), "test" if row.test else "val")
+
+
 def score_text(metric: str, score: float | None) -> str:
-    """A score in percent, or a loss as it is."""
+    """A score in percent, or an error as it is."""
     if score is None:
         return ""
-    return f"{score:.3f}" if metric == "log_loss" else f"{100 * score:.1f}"
+    return f"{score:.3f}" if metric in ERRORS else f"{100 * score:.1f}"
 
 
 def _estimate_facts(split: str, scored: Estimate | None) -> dict[str, float | None]:
@@ -121,20 +154,18 @@ def _estimate_facts(split: str, scored: Estimate | None) -> dict[str, float | No
 def _cells(block: Block, row: Row) -> dict[str, Cell]:
     known, metric = facts(block, row), block.metric
     split = "test" if row.test else "val"
-    scores = {name: score_text(metric, known[name]) for name in ("val", "test")}
-    if row.reported.spread is not None:
-        scores[split] += f"±{score_text(metric, row.reported.spread)}"
+    scores = {name: Cell(score_text(metric, known[name]), known[name]) for name in ("val", "test")}
+    scores[split] = score_cell(metric, row.reported)
     interval = "–".join(score_text(metric, known[f"{split}_{end}"]) for end in ("low", "high"))
-    interval += _marks(row.covers_seeds(row.reported), split)
+    interval += marks(row)
     p = ""
     if against := row.comparison:
         p = "<.001" if against.p_value < 0.001 else f"{against.p_value:.3f}".removeprefix("0")
         p += _marks(against.covers_seeds, against.split)
-    seeds, folds = known["seeds"], len(row.configuration.seeds[0])
+    seeds, folds = len(row.configuration.seeds), len(row.configuration.seeds[0])
     return {
         "runs": Cell(f"{seeds}×{folds}" if folds > 1 else str(seeds), seeds * folds),
-        "val": Cell(scores["val"], known["val"]),
-        "test": Cell(scores["test"], known["test"]),
+        **scores,
         "95% CI": Cell(interval, known[f"{split}_low"]),
         "unseen": Cell(score_text(metric, known["test_unseen"]), known["test_unseen"]),
         "p": Cell(p, known["p_value"]),

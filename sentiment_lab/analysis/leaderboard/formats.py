@@ -1,9 +1,8 @@
-"""The leaderboard as a terminal table, Markdown, JSON, CSV, a list of folders or a DataFrame."""
+"""The leaderboard as a terminal table, Markdown, LaTeX, JSON, CSV, folders or a DataFrame."""
 
 import csv
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -17,13 +16,23 @@ from rich.cells import cell_len, chop_cells
 
 from sentiment_lab.analysis.leaderboard.board import Block, Leaderboard, brief
 from sentiment_lab.analysis.leaderboard.figures import (
+    MARKS,
+    Cell,
     caption,
     facts,
     figures,
     footnotes,
+    name_columns,
     score_text,
     setting_columns,
 )
+from sentiment_lab.analysis.leaderboard.markup import (
+    Table,
+    latex_table,
+    markdown_table,
+    markdown_text,
+)
+from sentiment_lab.analysis.leaderboard.paper import block_table, pivot_facts, pivot_table
 from sentiment_lab.analysis.leaderboard.verdict import seed_commands, verdict
 from sentiment_lab.data.names import as_csv_text
 from sentiment_lab.runs.configurations import spelled
@@ -32,27 +41,30 @@ from sentiment_lab.terminal import plain, say
 if TYPE_CHECKING:
     import pandas as pd
 
-Cells = dict[str, list[str]]
+Words = dict[str, list[str]]
+Numbers = dict[str, list[Cell]]
 
-FORMATS = ("table", "json", "csv", "markdown", "paths")
+FORMATS = ("table", "json", "csv", "markdown", "latex", "paths")
 
 _ONLY_COUNTED = {"pruned": "pruned trials", "repeated": "earlier runs of a seed that was run again"}
 
 
-def print_leaderboard(board: Leaderboard, format: str = "table") -> None:
-    """Print it in one of `FORMATS`."""
+def print_leaderboard(board: Leaderboard, format: str = "table", pivot: bool = False) -> None:
+    """Print it in one of `FORMATS`. `pivot` makes one table of models against data sets."""
     if format == "json":
         print(json.dumps(_all_facts(board), indent=2))
     elif format == "csv":
-        _print_csv(_flat(board))
+        _print_csv(pivot_facts(board) if pivot else _flat(board))
     elif format == "paths":
         for block in board.blocks:
             for row in block.rows:
                 print(*(plain(str(folder)) for folder in row.folders(block.metric)), sep="\n")
-    else:
-        lines = {"table": _table, "markdown": _markdown}[format]
-        if tables := ["\n".join(lines(block, board.group_by)) for block in board.blocks]:
-            print("\n\n".join(tables))
+    elif board.blocks and pivot:
+        written = {"table": _pivot, "markdown": markdown_table, "latex": latex_table}[format]
+        print(*written(pivot_table(board)), sep="\n")
+    elif board.blocks:
+        lines = {"table": _table, "markdown": _markdown, "latex": _latex}[format]
+        print(*("\n".join(lines(block, board.group_by)) for block in board.blocks), sep="\n\n")
 
 
 def print_unranked(board: Leaderboard) -> None:
@@ -109,25 +121,18 @@ def _print_csv(rows: list[dict[str, Any]]) -> None:
     writer.writerows(map(cell, row.values()) for row in rows)
 
 
-def _columns(block: Block) -> tuple[Cells, Cells, Cells]:
-    """Those that name a row, its settings, and its figures."""
-    names = {"#": [str(row.rank) for row in block.rows], "model": [row.title for row in block.rows]}
-    numbers = {name: [cell.text for cell in cells] for name, cells in figures(block).items()}
-    return names, setting_columns(block), numbers
-
-
-def _group_columns(block: Block, key: str) -> tuple[Cells, Cells]:
-    rows, metric = block.rows, block.metric
+def _group_columns(block: Block, key: str) -> tuple[Words, Numbers]:
+    rows, metric = [row for row in block.rows if row.stands_for], block.metric
     return {key: [brief(row.configuration.settings.get(key, "(none)")) for row in rows]}, {
-        "rows": [str(len(row.stands_for)) for row in rows],
-        "best val": [score_text(metric, row.stands_for[0]) for row in rows],
-        "mean val": [score_text(metric, fmean(row.stands_for)) for row in rows],
-        "worst val": [score_text(metric, row.stands_for[-1]) for row in rows],
+        "rows": [Cell(str(len(row.stands_for))) for row in rows],
+        "best val": [Cell(score_text(metric, row.stands_for[0])) for row in rows],
+        "mean val": [Cell(score_text(metric, fmean(row.stands_for))) for row in rows],
+        "worst val": [Cell(score_text(metric, row.stands_for[-1])) for row in rows],
     }
 
 
 def _table(block: Block, group_by: str | None) -> Iterator[str]:
-    names, settings, numbers = _columns(block)
+    names, settings, numbers = name_columns(block), setting_columns(block), figures(block)
     yield from _wrapped(f"{block.title}: {caption(block)}")
     # Settings get columns of their own where there is room, else a line under each row.
     for beneath, gap in ((False, 2), (False, 1), (True, 2), (True, 1)):
@@ -139,7 +144,7 @@ def _table(block: Block, group_by: str | None) -> Iterator[str]:
         yield line
         if beneath:
             yield from _wrapped(row.details, indent=len(names["#"][-1]) + gap + 2)
-    for note in footnotes(block, figures(block), group_by):
+    for note in footnotes(block, numbers, group_by):
         yield from _wrapped(note)
     if group_by:
         yield from ("", *_aligned(*_group_columns(block, group_by), gap=2))
@@ -162,10 +167,10 @@ def _folders(block: Block) -> Iterator[str]:
         yield "  (compare --format paths lists them all)"
 
 
-def _aligned(words: Cells, numbers: Cells, gap: int) -> list[str]:
+def _aligned(words: Words, numbers: Numbers, gap: int) -> list[str]:
     """The heading, a rule and the rows."""
-    columns = []
-    for position, (heading, cells) in enumerate([*words.items(), *numbers.items()]):
+    columns, digits = [], {name: [cell.text for cell in cells] for name, cells in numbers.items()}
+    for position, (heading, cells) in enumerate([*words.items(), *digits.items()]):
         texts = [plain(text) for text in (heading, *cells)]
         width = max(map(cell_len, texts))
         fills = [(text, " " * (width - cell_len(text))) for text in texts]
@@ -184,28 +189,30 @@ def _width() -> int:
     return shutil.get_terminal_size().columns
 
 
+def _pivot(table: Table) -> Iterator[str]:
+    # Marks hang to the right of the digits.
+    numbers = {
+        name: [Cell(cell.text + " " * (_hanging(cells) - _hanging([cell]))) for cell in cells]
+        for name, cells in table.numbers.items()
+    }
+    yield from (*_wrapped(table.caption), *_aligned(table.words, numbers, gap=2))
+    for note in table.notes:
+        yield from _wrapped(note)
+
+
+def _hanging(cells: list[Cell]) -> int:
+    return max(len(cell.text) - len(cell.text.rstrip(MARKS)) for cell in cells)
+
+
 def _markdown(block: Block, group_by: str | None) -> Iterator[str]:
-    names, settings, numbers = _columns(block)
-    yield from (f"### {_escaped(block.title)}", "", _escaped(caption(block)), "")
-    yield from _markdown_table(names | settings, numbers)
-    for note in footnotes(block, figures(block), group_by):
-        yield from ("", _escaped(note))
+    yield from (f"### {markdown_text(block.title)}", "")
+    yield from markdown_table(block_table(block, group_by, costs=True))
     if group_by:
-        yield from ("", *_markdown_table(*_group_columns(block, group_by)))
-    yield from ("", _escaped(verdict(block)))
+        yield from ("", *markdown_table(Table(*_group_columns(block, group_by))))
+    yield from ("", markdown_text(verdict(block)))
     if commands := seed_commands(block):
         yield from ("", *(f"    {plain(command)}" for command in commands))
 
 
-def _markdown_table(words: Cells, numbers: Cells) -> Iterator[str]:
-    columns = [
-        [_escaped(heading), rule, *map(_escaped, cells)]
-        for part, rule in ((words, ":--"), (numbers, "--:"))
-        for heading, cells in part.items()
-    ]
-    return (f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
-
-
-def _escaped(text: str) -> str:
-    # An underscore inside a word, and a "<" that opens no tag, are plain text as they are.
-    return re.sub(r"[\\`*\[\]|&~$]|<(?!\.)|(?<!\w)_|_(?![^\W_])", r"\\\g<0>", plain(text))
+def _latex(block: Block, group_by: str | None) -> Iterator[str]:
+    return latex_table(block_table(block, group_by, costs=False))

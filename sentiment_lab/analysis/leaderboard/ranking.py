@@ -7,16 +7,17 @@ import pyarrow as pa
 
 from sentiment_lab.analysis.leaderboard.answers import predictions_of
 from sentiment_lab.analysis.leaderboard.board import Block, Comparison, Leaderboard, Row
-from sentiment_lab.analysis.leaderboard.conditions import matching, require_setting
-from sentiment_lab.analysis.leaderboard.settings import differences
+from sentiment_lab.analysis.leaderboard.conditions import is_condition, matching, require_setting
+from sentiment_lab.analysis.leaderboard.pools import pools, splits_of
+from sentiment_lab.analysis.leaderboard.settings import differences, variants
 from sentiment_lab.cache import digest
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.runs import selection
 from sentiment_lab.runs.configurations import Configuration, configurations, grouped, spelled
 from sentiment_lab.runs.run import Run, Unranked, read_runs
-from sentiment_lab.runs.selection import goodness
 from sentiment_lab.scoring import statistics
-from sentiment_lab.scoring.metrics import RANKING_METRICS
+from sentiment_lab.scoring.metrics import RANKING_METRICS, goodness
+from sentiment_lab.scoring.pooling import pooled_estimate
 from sentiment_lab.scoring.predictions import Predictions, pooled
 
 Answers = dict[Path, dict[str, Predictions]]  # by run, then by split
@@ -28,11 +29,15 @@ def leaderboard(
     where: Sequence[str] = (),
     top: int | None = None,
     group_by: str | None = None,
+    baseline: str | None = None,
+    over: str | None = None,
 ) -> Leaderboard:
     """Compare all the runs under `folders`.
 
     `where` holds conditions such as "model=cnn,gru". `group_by` keeps the best row for each value
     of one setting. It and `top` only hide rows: the tests are corrected for all of them.
+    `baseline` is a model's name, or a condition, for the row that the others are tested against.
+    `over` pools the runs that differ only in that setting.
     """
     if metric is not None and metric not in RANKING_METRICS:
         raise UserError(f"Cannot rank by '{metric}'. {suggest(metric, RANKING_METRICS)}")
@@ -50,6 +55,12 @@ def leaderboard(
     unranked += left_over
     if group_by and found:
         require_setting(group_by, {key for each in found for key in each.settings})
+    if over and found:
+        found = pools(found, over)
+    baselines = set()
+    if baseline:
+        condition = baseline if is_condition(baseline) else f"model={baseline}"
+        baselines = {run.folder for run in matching(runs, condition)}
 
     blocks = []
     contests = selection.blocks(found)
@@ -58,7 +69,20 @@ def leaderboard(
         ranked = _rank(rivals, used, answers)
         shown = _best_of_each(ranked, group_by) if group_by else ranked
         title = _title(rivals, contests)
-        blocks.append(Block(title, used, ranked, shown[:top], selection.choose(rivals)))
+        block = Block(title, used, ranked, shown[:top], selection.choose(rivals))
+        fitting = [row for row in ranked if row.configuration.first.folder in baselines]
+        if fitting:
+            block.baseline = fitting[0]
+            ranks = {row.rank for row in [*block.rows, block.baseline]}  # `top` does not hide it
+            block.rows = [row for row in ranked if row.rank in ranks]
+        elif baseline:
+            block.notes.append(f"{title} has no {baseline}, so its best row is the baseline.")
+        _test(block, chosen=len(fitting) != 1)
+        if over:
+            block.notes.append(
+                f"Pooled over {over}; an example that several runs score counts once."
+            )
+        blocks.append(block)
     for twins in grouped(blocks, lambda block: block.title):
         for block in twins if len(twins) > 1 else ():  # such as a file before and after an edit
             block.title += f" [rows {digest(block.ranked[0].configuration.held_out)[:6]}]"
@@ -75,45 +99,53 @@ def _load(run: Run, answers: Answers, unranked: list[Unranked]) -> bool:
 
 
 def _rank(rivals: list[Configuration], metric: str, answers: Answers) -> list[Row]:
-    record = rivals[0].first.record
-    if metric == "roc_auc" and len(record.labels) > 2:
+    if metric not in (shared := selection.shared_metrics(rivals)):
         raise UserError(
-            f"roc_auc needs two classes, and {record.dataset} has {len(record.labels)}. "
-            "Choose another metric, or leave those runs out."
+            f"Some runs on {rivals[0].first.record.dataset} have no {metric}: roc_auc needs two "
+            "classes, mae, kappa and within_one need ratings, and the micro scores need "
+            f"multi-label data. Leave those runs out, or choose from: {', '.join(sorted(shared))}."
         )
 
-    def estimate(each: Configuration, split: str) -> statistics.Estimate:
-        scored = each.scored_on(split)
-        seeds = [pooled([answers[run.folder][split] for run in folds]) for folds in scored]
-        return statistics.estimate(metric, seeds)
+    def estimate(splits: list[Configuration], split: str) -> statistics.Estimate:
+        seeds = [
+            [
+                pooled([answers[run.folder][split] for run in folds])
+                for folds in one.scored_on(split)
+            ]
+            for one in splits
+        ]
+        return pooled_estimate(metric, seeds)
 
-    rows = [
-        Row(
-            each,
-            estimate(each, "val"),
-            estimate(each, "test") if each.scored_on("test") else None,
-            settings,
-        )
-        for each, settings in zip(rivals, differences(rivals), strict=True)
-    ]
+    rows, shown = [], differences(rivals)
+    for each, settings, variant in zip(rivals, shown, variants(rivals, shown), strict=True):
+        splits = splits_of(each)
+        test = estimate(splits, "test") if all(one.scored_on("test") for one in splits) else None
+        rows.append(Row(each, estimate(splits, "val"), test, settings, variant))
     rows.sort(key=lambda row: selection.standing(row.configuration.runs, metric, row.val.mean))
-    top, *others = rows
-    pairs = [
-        (top.test, row.test) if top.test and row.test else (top.val, row.val) for row in others
-    ]
-    p_values = statistics.corrected([statistics.p_value(*pair) for pair in pairs])
-    for rank, (row, (best, own), p) in enumerate(zip(others, pairs, p_values, strict=True), 2):
-        least_lead = min(goodness(metric, best.mean - score) for score in own.scores)
-        low, high = best.interval
+    for rank, row in enumerate(rows, 1):
         row.rank = rank
+    return rows
+
+
+def _test(block: Block, chosen: bool) -> None:
+    """Compare each row with the reference, which either the data has `chosen` or the user."""
+    reference, metric = block.reference, block.metric
+    others = [row for row in block.ranked if row is not reference]
+    pairs = [
+        (reference.test, row.test) if reference.test and row.test else (reference.val, row.val)
+        for row in others
+    ]
+    p_values = statistics.corrected([statistics.p_value(*pair) for pair in pairs], chosen)
+    for row, (theirs, own), p in zip(others, pairs, p_values, strict=True):
+        least_lead = min(goodness(metric, theirs.mean - score) for score in own.scores)
+        low, high = theirs.interval
         row.comparison = Comparison(
             split="test" if own is row.test else "val",
-            lead=goodness(metric, best.mean - own.mean),
+            lead=goodness(metric, theirs.mean - own.mean),
             p_value=p,
-            covers_seeds=top.covers_seeds(best) and row.covers_seeds(own),
+            covers_seeds=reference.covers_seeds(theirs) and row.covers_seeds(own),
             lopsided=len(own.scores) > 1 and least_lead > high - low,
         )
-    return rows
 
 
 def _best_of_each(ranked: list[Row], key: str) -> list[Row]:
@@ -143,4 +175,6 @@ def _title(rivals: list[Configuration], contests: list[list[Configuration]]) -> 
     if folds:
         done = len(own.seeds[0])
         notes.append(f"{folds} folds" if done == folds else f"{done} of {folds} folds")
+    if (splits := len(splits_of(own))) > 1:
+        notes.append(f"{splits} splits")
     return f"{name} ({', '.join(notes)})" if notes else name

@@ -32,6 +32,39 @@ def differences(rivals: Sequence[Configuration]) -> list[dict[str, Any]]:
     return shown
 
 
+def variants(
+    rivals: Sequence[Configuration], shown: Sequence[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Of each one's `differences`, those that tell it from the other rows of the same model.
+
+    They are the ones that were typed, and others only as far as those leave two rows alike.
+    """
+    typed = typed_keys(rivals)
+    kept: dict[str, list[str]] = {}
+    for twins in grouped(zip(rivals, shown, strict=True), lambda pair: pair[0].first.record.title):
+        rows = [own for _, own in twins]
+        keys = kept[twins[0][0].first.record.title] = []
+        known = dict.fromkeys(key for own in rows for key in own)
+        keys += [key for key in known if key in typed and _distinct(rows, [key]) > 1]
+        for key in known:
+            if _distinct(rows, [*keys, key]) > _distinct(rows, keys):
+                keys.append(key)
+    return [
+        {key: own[key] for key in kept[each.first.record.title] if key in own}
+        for each, own in zip(rivals, shown, strict=True)
+    ]
+
+
+def typed_keys(rivals: Sequence[Configuration]) -> set[str]:
+    """The keys that an override of any of them names."""
+    words = (word for each in rivals for word in each.first.record.overrides)
+    return {word.partition("=")[0].lstrip("+~") for word in words}
+
+
+def _distinct(rows: list[dict[str, Any]], keys: list[str]) -> int:
+    return len({spelled([row.get(key) for key in keys]) for row in rows})
+
+
 def _differs(key: str, rows: list[dict[str, Any]]) -> bool:
     """Among the rows that have the key, and those of their kind, which could have had it."""
     section, dot, _ = key.partition(".")

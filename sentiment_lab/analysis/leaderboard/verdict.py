@@ -1,58 +1,60 @@
 """One sentence on what a block shows, and the commands that would settle what it does not."""
 
 import shlex
-from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
-from sentiment_lab.analysis.leaderboard.board import Block, Row
+from sentiment_lab.analysis.leaderboard.board import Block, Row, assignments
 from sentiment_lab.runs.configurations import grouped
-from sentiment_lab.scoring.statistics import LEVEL
 
 _AHEAD = "is ahead of {}"
 _UNPROVEN = "is far better than every seed of {} (too few seeds to prove it)"
 _LEVEL = "cannot be told apart from {}"
 _BEHIND = "is behind {} on test"
 _MOST_NAMED = 4
+_MOST_SETTINGS = 2  # after a model's name
 _MOST_COMMANDS = 3
 
 Command = tuple[str, ...]
 
 
 def verdict(block: Block) -> str:
-    """What the tests say of the top row against the others."""
-    top, *others = block.ranked
-    named = partial(_named, block)
+    """What the tests say of the top row, or of the baseline, against the others."""
+    top = block.reference
+    others = [row for row in block.ranked if row is not top]
     if not others:
-        return f"{named([top])} is the only configuration, so there is nothing to compare."
+        return f"{_named([top])} is the only configuration, so there is nothing to compare."
     if _is_one_recipe(block):
         return (
             f"experiment={block.chosen.settings['experiment']} chose the ensemble "
             f"(#{block.chosen_row.rank}). It has weighed the other runs, whose best validation "
             "score is partly luck."
         )
-    opening = named([top])
+    opening = _named([top])
     if any(row.configuration.first.stands_in_for(top.configuration.first) for row in others):
         opening = (
             "A recipe's ensemble stands in for its runs, so predict takes "
-            f"{named([block.chosen_row])}. {opening}"
+            f"{_named([block.chosen_row])}. {opening}"
         )
     findings = [
-        finding.format(named(rows, "or" if finding == _LEVEL else "and"))
+        finding.format(_named(rows, "or" if finding == _LEVEL else "and"))
         for finding in (_AHEAD, _UNPROVEN, _LEVEL, _BEHIND)
         if (rows := [row for row in others if _finding(row) == finding])
     ]
-    sentence = _listed(findings) if findings else "has the best validation score"
+    standing = "is the baseline" if block.baseline else "has the best validation score"
+    sentence = _listed(findings) if findings else standing
     if undecided := [row for row in others if _finding(row) is None]:
-        sentence += f", but one seed cannot show whether it is better than {named(undecided, 'or')}"
+        sentence += (
+            f", but one seed cannot show whether it is better than {_named(undecided, 'or')}"
+        )
         return f"{opening} {sentence}; to find out, add seeds:"
     return f"{opening} {sentence}."
 
 
 def seed_commands(block: Block) -> list[str]:
     """Sweeps that give three seeds to the best of the rows that have one and need more."""
-    if _is_one_recipe(block) or all(map(_finding, block.ranked[1:])):
+    others = [row for row in block.ranked if row is not block.reference]
+    if _is_one_recipe(block) or all(map(_finding, others)):
         return []
     lacking = [row for row in block.ranked if not row.covers_seeds(row.reported)]
     commands = [
@@ -73,16 +75,18 @@ def seed_commands(block: Block) -> list[str]:
 
 def _is_one_recipe(block: Block) -> bool:
     """Whether the block holds just a recipe's closing ensemble and the runs before it."""
+    if block.baseline or not block.chosen.closes_recipe:
+        return False
     others = [row.configuration.first for row in block.ranked if row is not block.chosen_row]
-    return block.chosen.closes_recipe and all(map(block.chosen.stands_in_for, others))
+    return all(map(block.chosen.stands_in_for, others))
 
 
 def _finding(row: Row) -> str | None:
-    """What can be said of the top row against this one."""
+    """What can be said of the reference against this one."""
     against = row.comparison
     if against is None or not against.covers_seeds:
         return None
-    if against.p_value >= LEVEL:
+    if not against.differs:
         return _UNPROVEN if against.lopsided else _LEVEL
     return _AHEAD if against.lead > 0 else _BEHIND
 
@@ -108,9 +112,15 @@ def _joined_on(key: str, commands: list[Command]) -> list[Command]:
     return joined
 
 
-def _named(block: Block, rows: Sequence[Row], conjunction: str = "and") -> str:
-    titles = Counter(row.title for row in block.ranked)
-    names = [f"{row.title} (#{row.rank})" if titles[row.title] > 1 else row.title for row in rows]
+def _name(row: Row) -> str:
+    """A search's rows differ in too many settings to list, so their rank says which is meant."""
+    if len(row.variant) <= _MOST_SETTINGS:
+        return row.name
+    return f"{row.title} (#{row.rank}: {', '.join(assignments(row.variant)[:_MOST_SETTINGS])}, …)"
+
+
+def _named(rows: Sequence[Row], conjunction: str = "and") -> str:
+    names = list(map(_name, rows))
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} more"]
     return _listed(names, conjunction)
