@@ -47,7 +47,7 @@ class Plot:
 def trace(series: Series, x: Any, y: Any, **style: Any) -> Trace:
     """A line, unless `style` has another `mode`. Pass texts in `x` through `plot_text`."""
     return {
-        "name": plot_text(series.name),
+        "name": plot_text(f"{series.name} {series.details}".strip()),
         "legendgroup": series.name,
         "hovertext": "<br>".join(map(plot_text, [series.name, *series.details.split()])),
         "x": x.round(4).tolist() if isinstance(x, np.ndarray) else x,

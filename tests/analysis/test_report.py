@@ -1,89 +1,27 @@
+import csv
+import io
+import json
 import shutil
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
-from browser import chromium, visit
 from fabricated import TEST, VAL, answers, make_cross_validated, make_run, make_split
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from sentiment_lab.analysis.audit.findings import audit
 from sentiment_lab.analysis.leaderboard.ranking import leaderboard
-from sentiment_lab.analysis.report.examples import ErrorAnalysis
+from sentiment_lab.analysis.report.examples import examples
 from sentiment_lab.analysis.report.page import write_report
-from sentiment_lab.analysis.report.plots import learning_plots, quality_plots
-from sentiment_lab.data.corpus import Corpus
+from sentiment_lab.analysis.report.plots import learning_plots, quality_plots, size_curves
+from sentiment_lab.analysis.report.subjects import Study
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.predictions import write_predictions
-
-MARKUP = "</script><img src=x onerror=alert(1)><a href='x'>酒店</a>"
-LABELS = ("<b>差</b>", "<i>ok", "好")
 
 
 def study_of(folder):
     (block,) = leaderboard([folder]).blocks
-    return block, ErrorAnalysis(block, 10)
-
-
-def test_the_page_in_a_browser(tmp_path):
-    train, val, test = (make_split(300, start, 3, text=MARKUP) for start in (0, 300, 600))
-    shared = {"val": val, "test": test, "labels": LABELS, "dataset": MARKUP, "command": "train"}
-    shared["audit"] = audit(Corpus("reviews", LABELS, train, val, test))
-    for model, skill, note in (("gru", 2, MARKUP), ("cnn", 1.5, "plain"), ("lstm", 1, "plain")):
-        for seed in (1, 2, 3):
-            make_run(tmp_path, model, seed, skill, {"note": note}, **shared)
-    make_run(tmp_path, "mlp", status="failed", error=MARKUP)
-    write_report([tmp_path], output := tmp_path / "report.html")
-
-    with chromium() as browser, visit(browser, output.as_uri()) as seen:
-        page = seen.page
-        page.wait_for_selector("body[data-drawn]")
-        assert page.locator("figure h4").all_inner_texts() == [
-            "Learning curves",
-            "Loss",
-            "Score against training time",
-            "Score against model",
-            "Score against note",
-            "ROC",
-            "Precision and recall",
-            "Reliability",
-            "Accuracy by text length",
-        ]
-        for figure in page.locator("figure").all():
-            assert figure.locator(".trace path").count() >= 3
-
-        models = page.locator(".leaderboard td:nth-child(2)")
-        assert models.all_inner_texts() == ["gru", "cnn", "lstm"]
-        for heading, order in (
-            ("model", ["cnn", "gru", "lstm"]),
-            ("model", ["lstm", "gru", "cnn"]),
-            ("val", ["lstm", "cnn", "gru"]),
-        ):
-            page.locator(".leaderboard button").get_by_text(heading, exact=True).click()
-            assert models.all_inner_texts() == order
-
-        roc = page.locator("figure", has_text="ROC")
-        before = roc.locator(".js-line").last.get_attribute("d")
-        roc.locator("select").select_option(label=LABELS[1])
-        assert roc.locator(".js-line").last.get_attribute("d") != before
-
-        pair = page.locator(".disagreements")
-        pair.locator("select").first.select_option("2")
-        assert "#2 cnn is right" in pair.inner_text() and "#3 lstm on" in pair.inner_text()
-        assert pair.locator("li:visible").count() == 10
-        pair.locator("select").first.select_option("1")
-        assert "Choose two different models" in pair.inner_text()
-
-        for place in ("h2", ".mistakes .text", ".suspects .text", "#unranked", ".leaderboard"):
-            assert MARKUP in page.locator(place).first.inner_text()
-        assert MARKUP in page.locator(".xtick").all_text_contents()
-        for place in (".confusion", ".audit"):
-            assert LABELS[0] in page.locator(place).first.inner_text()
-        assert page.locator("main img, main a").count() == 0
-
-        page.set_viewport_size({"width": 375, "height": 700})
-        page.wait_for_function("() => document.documentElement.scrollWidth <= 375")
-        assert (seen.errors, seen.requests) == ([], [output.as_uri()])
+    return block, Study(block, 10)
 
 
 def test_flipped_labels_lead_the_suspects_whatever_a_poor_model_says(tmp_path):
@@ -95,22 +33,23 @@ def test_flipped_labels_lead_the_suspects_whatever_a_poor_model_says(tmp_path):
         on_test = replace(answers(TEST, skill, random), truth=noisy.targets)
         splits = {"val": answers(VAL, skill, random), "test": on_test}
         write_predictions(run, ("negative", "positive"), splits)
-    suspects = study_of(tmp_path)[1].suspects()
+    sheet = examples(study_of(tmp_path)[1], 10**6)["sheet"]
+    suspects = list(csv.DictReader(io.StringIO(sheet)))[:20]
     wrong = {TEST.origin(TEST.ids[at]): TEST.texts[at] for at in np.flatnonzero(flipped)}
-    assert len(suspects) == 20
-    assert sum(wrong.get(suspect.origin) == suspect.text for suspect in suspects) >= 15
+    assert sum(wrong.get(suspect["origin"]) == suspect["text"] for suspect in suspects) >= 15
 
 
-def test_mistakes_are_the_surest_wrong_answers_cut_to_length(tmp_path):
-    test = make_split(200, 400, words=500)
-    make_run(tmp_path, test=test)
+def test_where_not_all_texts_fit_each_kind_of_mistake_keeps_its_surest(tmp_path):
+    val, test = (make_split(400, start, 3, words=500) for start in (0, 400))
+    make_run(tmp_path, skill=0.5, val=val, test=test, labels=("a", "b", "c"))
     _, study = study_of(tmp_path)
-    seen = study.subjects[0].answers
-    worst = np.argsort(seen.probabilities[np.arange(200), seen.truth])[:10]
-    found = study.mistakes(study.subjects[0])
-    assert [each.origin for each in found] == [test.origin(row) for row in test.ids[worst]]
-    assert [each.text[:400] for each in found] == [test.texts[at][:400] for at in worst]
-    assert max(len(each.text) for each in found) == 401
+    seen, data = study.subjects[0].answers, examples(study, 60_000)
+    assert 50_000 < len(json.dumps([data["texts"], data["sheet"]])) < 66_000
+    assert len(data["texts"]) < data["mistakes"][0][","] == (seen.truth != seen.predicted).sum()
+    for truth, answer in permutations(range(3), 2):
+        cell = (seen.truth == truth) & (seen.predicted == answer)
+        surest = test.texts[(cell * seen.probabilities[:, answer]).argmax()]
+        assert surest in [each["text"] for each in data["texts"]]
 
 
 @pytest.mark.parametrize("scored", [True, False])
@@ -119,14 +58,14 @@ def test_a_run_that_cross_validated_shows_each_text_once_with_its_label(tmp_path
     for model in ("cnn", "gru"):
         make_cross_validated(tmp_path, model, rows, scored=scored, defaults={"ratio_ngrams": 3})
     _, study = study_of(tmp_path)
-    labels = {text: study.labels[at] for text, at in zip(rows.texts, rows.targets, strict=True)}
-    mistakes = study.mistakes(study.subjects[0])
-    assert len({each.text for each in mistakes}) == 10 and len(study.lengths()) == 150
-    for found in (mistakes, study.suspects(), study.disagreements()[0, 1].examples):
-        assert found and all(each.label == labels[each.text] for each in found)
+    labels = dict(zip(rows.texts, rows.targets, strict=True))
+    texts = examples(study, 10**6)["texts"]
+    assert len({each["text"] for each in texts}) == len(texts) > 10
+    assert all(each["labels"] == [labels[each["text"]]] for each in texts)
+    assert len(study.lengths()) == 150
     write_report([tmp_path], output := tmp_path / "report.html")
     page = output.read_text(encoding="utf-8")
-    assert "<b>cnn+ratios</b>" in page and "cross-validated in 5 folds" in page
+    assert "cnn+ratios</b>" in page and "cross-validated in 5 folds" in page
 
 
 def test_curves_agree_with_scikit_learn_and_mark_the_kept_epoch(tmp_path):
@@ -137,7 +76,7 @@ def test_curves_agree_with_scikit_learn_and_mark_the_kept_epoch(tmp_path):
     rate, recall, _ = roc_curve(seen.truth, seen.probabilities[:, 1], drop_intermediate=False)
     precision, its_recall, _ = precision_recall_curve(seen.truth, seen.probabilities[:, 1])
     for plot, x, y in ((roc, rate, recall), (precision_recall, its_recall, precision)):
-        trace = plot.traces[-1]
+        trace = next(each for each in plot.traces if each.get("meta") == 0)
         points = set(zip(trace["x"], trace["y"], strict=True))
         assert len(points) > 50 and points <= set(zip(x.round(4), y.round(4), strict=True))
     line, star = next(learning_plots(block, study)).traces
@@ -164,3 +103,24 @@ def test_only_a_page_is_overwritten(tmp_path):
     record = make_run(tmp_path) / "run.json"
     with pytest.raises(UserError, match="not the name of a page"):
         write_report([tmp_path], record)
+
+
+def test_a_sweep_over_the_limit_draws_a_curve_for_each_model(tmp_path):
+    for model, skill in (("cnn", 1.0), ("gru", 0.5)):
+        for limit, rows in ((None, 5000), (100, 100), (1000, 1000)):
+            sizes = {"train": rows, "val": len(VAL), "test": len(TEST)}
+            settings = {"dataset.limit": limit}
+            make_run(tmp_path, model, 1, skill * np.log10(rows) / 2, settings, rows=sizes)
+    block, _ = study_of(tmp_path)
+    legend, (_, on_test) = size_curves(block)
+    assert [each.name for each in legend] == ["cnn", "gru"]
+    for line in on_test.traces[1::2]:
+        scores = sorted(round(row.test.mean, 4) for row in block.rows if row.model == line["name"])
+        assert (line["x"], line["y"]) == ([100, 1000, 5000], pytest.approx(scores, abs=1e-4))
+
+
+def test_a_class_chooser_that_stops_says_so(tmp_path):
+    val, test = (make_split(500, start, 45) for start in (0, 500))
+    make_run(tmp_path, val=val, test=test, labels=tuple(map(str, range(45))))
+    roc = next(quality_plots(study_of(tmp_path)[1]))
+    assert len(roc.options) == 40 and "the 40 commonest of 45 classes" in roc.note

@@ -1,187 +1,153 @@
-"""What the best rows answered, and the texts that are worth reading because of it."""
+"""The texts that are worth reading: mistakes, disagreements and likely wrong labels.
 
+The page gets them as data, and templates/examples.js lists those that the reader asks for.
+"""
+
+import csv
+import io
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sentiment_lab.analysis.leaderboard.answers import predictions_of
-from sentiment_lab.analysis.leaderboard.board import Block, Row
-from sentiment_lab.runs.predictions import read_texts
-from sentiment_lab.runs.run import Run
-from sentiment_lab.runs.selection import best_seeds_first
-from sentiment_lab.scoring.predictions import Predictions, pooled
+from sentiment_lab.analysis.report.subjects import Study, Subject, series
+from sentiment_lab.data.names import as_csv_text
+from sentiment_lab.scoring.predictions import Predictions
 
-MOST_EXAMPLES = 10
-MOST_SUSPECTS = 20
 GOOD_WITHIN = 0.05  # of the best validation accuracy
-_MOST_CHARACTERS = 400
+_BYTES_A_TEXT, _BYTES_AN_ANSWER = 60, 12  # beside the text itself
+
+Positions = NDArray[np.int64]  # among the study's held-out rows
 
 
 @dataclass(frozen=True)
-class Subject:
-    """A row that the page shows in detail, by its best seed on validation."""
+class _Answers:
+    """One model's answers, as `(rows, labels)` each."""
 
-    row: Row
-    folds: list[Run]
-    answers: Predictions
-    consensus: NDArray[Any]  # the mean probabilities of all seeds, on validation and then test
+    truth: NDArray[np.bool_]
+    given: NDArray[np.bool_]
+    probabilities: NDArray[Any]
 
-
-@dataclass(frozen=True)
-class Example:
-    """A text with its place in the source, its label and what the models made of it."""
-
-    origin: str
-    text: str
-    label: str
-    guesses: list[tuple[str, float]]  # a label and its probability, per model
-
-
-@dataclass(frozen=True)
-class Disagreement:
-    """The texts to which two models give different labels."""
-
-    count: int
-    right: list[int]  # how often each of the two models is
-    examples: list[Example]
-
-
-class ErrorAnalysis:
-    """A block's first rows, on test if all of them were scored on it and else on validation."""
-
-    def __init__(self, block: Block, most: int) -> None:
-        rows = block.rows[:most]
-        self.labels = block.record.labels
-        self.split = "test" if all(row.test for row in rows) else "val"
-        # Where runs cross-validated by themselves, either split has all the rows.
-        splits = (
-            ["val", "test"] if self.split == "test" and not block.record.folds else [self.split]
-        )
-        self.subjects = [_subject(row, block.metric, splits) for row in rows]
-        # Everything is by position in validation and then test, with the folds end to end.
-        folds = self.subjects[0].folds
-        by_fold = [_answers(run) for run in folds]
-        self._all = pooled([fold[split] for split in splits for fold in by_fold])
-        self._start = len(self._all.ids) - len(self.subjects[0].answers.ids)
-        self._texts = _texts([subject.folds for subject in self.subjects], splits)
+    @classmethod
+    def of(cls, seen: Predictions) -> "_Answers":
+        return cls(*seen.flags, seen.probabilities)
 
     @property
-    def has_texts(self) -> bool:
-        """False if the runs were moved away from their stored texts."""
-        return self._texts is not None
+    def wrong(self) -> NDArray[np.bool_]:
+        return (self.truth != self.given).any(axis=1)
 
-    def lengths(self) -> NDArray[np.int64]:
-        """Of each text, in characters, in the order of the subjects' answers."""
-        assert self._texts is not None
-        return np.array(pc.utf8_length(self._texts["text"][self._start :]).to_pylist())
+    def sureness(self, of: NDArray[np.bool_]) -> NDArray[Any]:
+        return (self.probabilities * of).max(axis=1)
 
-    def mistakes(self, subject: Subject) -> list[Example]:
-        """Its wrong answers, the surest first."""
-        seen = subject.answers
-        return self._examples(seen.predicted != seen.truth, [seen])
-
-    def disagreements(self) -> dict[tuple[int, int], Disagreement]:
-        """By the positions of two subjects."""
-        found = {}
-        for first, second in combinations(range(len(self.subjects)), 2):
-            pair = [self.subjects[first].answers, self.subjects[second].answers]
-            differ = pair[0].predicted != pair[1].predicted
-            right = [int((differ & (seen.predicted == seen.truth)).sum()) for seen in pair]
-            found[first, second] = Disagreement(differ.sum(), right, self._examples(differ, pair))
-        return found
-
-    def good_subjects(self) -> list[Subject]:
-        """Those whose validation accuracy is close to the best."""
-        accuracies = [subject.row.recorded("val", "accuracy") or 0 for subject in self.subjects]
-        pairs = zip(self.subjects, accuracies, strict=True)
-        return [subject for subject, own in pairs if own >= max(accuracies) - GOOD_WITHIN]
-
-    def suspects(self) -> list[Example]:
-        """Texts to which every good model gives one other label, the surest first."""
-        opinions = np.array([subject.consensus for subject in self.good_subjects()])
-        mean = opinions.mean(axis=0)
-        guess, sureness = mean.argmax(axis=1), mean.max(axis=1)
-        doubted = (guess != self._all.truth) & (opinions.min(axis=0).max(axis=1) > 0.5)
-        return [
-            self._example(at, [(guess[at], sureness[at])])
-            for at in _surest(doubted, sureness, self._all.ids, MOST_SUSPECTS)
-        ]
-
-    def _examples(self, wanted: NDArray[np.bool_], models: list[Predictions]) -> list[Example]:
-        rows = np.arange(len(wanted))
-        sure = np.array([seen.probabilities[rows, seen.predicted] for seen in models])
-        return [
-            self._example(
-                self._start + at,
-                [(seen.predicted[at], p) for seen, p in zip(models, sure[:, at], strict=True)],
-            )
-            for at in _surest(wanted, sure.min(axis=0), models[0].ids, MOST_EXAMPLES)
-        ]
-
-    def _example(self, at: int, guesses: list[tuple[int, float]]) -> Example:
-        assert self._texts is not None
-        text = self._texts["text"][at].as_py()
-        return Example(
-            origin=self._texts["origin"][at].as_py(),
-            text=f"{text[:_MOST_CHARACTERS]}…" if len(text) > _MOST_CHARACTERS else text,
-            label=self.labels[self._all.truth[at]],
-            guesses=[(self.labels[label], float(p)) for label, p in guesses],
-        )
+    def answer(self, at: int) -> list[tuple[int, float]]:
+        labels = np.flatnonzero(self.given[at]).tolist()
+        return [(label, round(float(self.probabilities[at, label]), 4)) for label in labels]
 
 
-def _subject(row: Row, metric: str, splits: list[str]) -> Subject:
-    seeds = best_seeds_first(row.configuration.scored_on(splits[-1]), metric)
-    answers = [[_answers(run) for run in folds] for folds in seeds]
-    probabilities = [
-        np.concatenate([fold[split].probabilities for split in splits for fold in folds])
-        for folds in answers
-    ]
-    best = pooled([fold[splits[-1]] for fold in answers[0]])
-    return Subject(row, seeds[0], best, np.mean(probabilities, axis=0))
+def examples(study: Study, most_bytes: int) -> dict[str, Any]:
+    """The data of the three lists. If not all texts fit, each list keeps its surest."""
+    assert study.texts is not None
+    models, start = [_Answers.of(subject.answers) for subject in study.subjects], study.start
+    ids = study.subjects[0].answers.ids
+    lists: list[Positions] = []
 
+    mistakes = []
+    for model in models:
+        rows = _surest(model.wrong, model.sureness(model.given & ~model.truth), ids)
+        kinds = _kinds(model, rows)
+        mistakes.append({kind: len(own) for kind, own in kinds.items()})
+        lists += [start + np.array(own, int) for own in kinds.values()]
 
-def _answers(run: Run) -> dict[str, Predictions]:
-    """By split. Of a run that cross-validated by itself, one answer for each row, by rising id."""
-    splits = predictions_of(run)
-    if not run.record.folds:
-        return splits
+    disagreements = {}
+    for (first, one), (second, other) in combinations(enumerate(models), 2):
+        sureness = np.minimum(one.sureness(one.given), other.sureness(other.given))
+        rows = _surest((one.given != other.given).any(axis=1), sureness, ids)
+        right = [int((~model.wrong[rows]).sum()) for model in (one, other)]
+        disagreements[f"{first},{second}"] = {"count": len(rows), "right": right}
+        lists.append(start + rows)
+
+    consensus, suspects = _suspects(study)
+    sizes = np.array(pc.binary_length(study.texts["text"]).to_pylist())
+    sizes += _BYTES_A_TEXT + _BYTES_AN_ANSWER * len(models)
+    sizes[suspects] *= 2  # they are in the sheet too
+    kept = _fitting([suspects, *lists], sizes, most_bytes)
+    # Cell by cell, because `take` would import pandas.
+    columns = {name: study.texts[name] for name in ("origin", "text")}
+    texts = {at: {name: cells[at].as_py() for name, cells in columns.items()} for at in kept}
+    for at, text in texts.items():
+        text["labels"] = np.flatnonzero(consensus.truth[at]).tolist()
+        if at >= start:
+            text["answers"] = [model.answer(at - start) for model in models]
+    doubted = [at for at in suspects.tolist() if at in texts]
+    for at in doubted:
+        texts[at]["likely"] = consensus.answer(at)
     return {
-        name: part.take(np.unique(part.ids, return_index=True)[1]) for name, part in splits.items()
+        "labels": study.labels,
+        "models": [series(study, subject.row).name for subject in study.subjects],
+        "texts": list(texts.values()),
+        "mistakes": mistakes,
+        "disagreements": disagreements,
+        "suspects": len(suspects),
+        "sheet": _sheet(study.labels, [texts[at] for at in doubted]),
     }
 
 
-def _texts(candidates: list[list[Run]], splits: list[str]) -> pa.Table | None:
-    """From the first candidate that was not moved away from its texts."""
-    for folds in candidates:
-        try:
-            parts = [_stored_texts(run, split) for split in splits for run in folds]
-        except (OSError, pa.ArrowException):
-            continue
-        if None not in parts:
-            return pa.concat_tables(parts)
-    return None
+def good_subjects(study: Study) -> list[Subject]:
+    """Those whose validation accuracy is close to the best."""
+    accuracies = [subject.row.recorded("val", "accuracy") or 0 for subject in study.subjects]
+    pairs = zip(study.subjects, accuracies, strict=True)
+    return [subject for subject, own in pairs if own >= max(accuracies) - GOOD_WITHIN]
 
 
-def _stored_texts(run: Run, split: str) -> pa.Table | None:
-    """In the order of `_answers`."""
-    texts = read_texts(run.folder, run.record.fingerprints[split])
-    if texts is None:
-        return None
-    if run.record.folds:
-        texts = texts.take(pc.sort_indices(texts["id"]))
-    return texts.select(["origin", "text"])  # those of format 1 have no id
+def _kinds(model: _Answers, rows: Positions) -> dict[str, list[int]]:
+    """The mistakes by "label missed,label given instead", where either may be blank for any."""
+    kinds: dict[str, list[int]] = {}
+    for row in rows.tolist():
+        truth, given = model.truth[row], model.given[row]
+        for missed in ("", *np.flatnonzero(truth > given)):
+            for instead in ("", *np.flatnonzero(given > truth)):
+                kinds.setdefault(f"{missed},{instead}", []).append(row)
+    return kinds
 
 
-def _surest(
-    wanted: NDArray[np.bool_], sureness: NDArray[Any], ids: NDArray[np.int64], most: int
-) -> list[int]:
-    """Positions, with each example once even if several folds scored it."""
+def _suspects(study: Study) -> tuple[_Answers, Positions]:
+    """The good models' joint answers, and the rows to which each of them gives another label."""
+    opinions = np.array([subject.consensus for subject in good_subjects(study)])
+    truth, mean = study.held_out.flags[0], opinions.mean(axis=0)
+    joint = _Answers(truth, opinions.min(axis=0) > 0.5, mean)
+    sureness = joint.sureness(joint.given & ~truth)
+    return joint, _surest(sureness > 0, sureness, study.held_out.ids)
+
+
+def _surest(wanted: NDArray[np.bool_], sureness: NDArray[Any], ids: Positions) -> Positions:
+    """The wanted rows, the surest first, with each once even if several folds scored it."""
     found = np.flatnonzero(wanted)
     found = found[np.argsort(-sureness[found], kind="stable")]
-    firsts = np.sort(np.unique(ids[found], return_index=True)[1])
-    return found[firsts[:most]].tolist()
+    return found[np.sort(np.unique(ids[found], return_index=True)[1])]
+
+
+def _fitting(lists: list[Positions], sizes: NDArray[np.int64], room: int) -> list[int]:
+    """Takes from all the lists in turn, so that a rare class's mistakes are not crowded out."""
+    turns = np.concatenate([np.arange(len(rows)) for rows in lists])
+    kept = []
+    for at in dict.fromkeys(np.concatenate(lists)[np.argsort(turns, kind="stable")].tolist()):
+        if sizes[at] <= room:
+            room -= sizes[at]
+            kept.append(at)
+    return kept
+
+
+def _sheet(labels: list[str], texts: list[dict[str, Any]]) -> str:
+    """The suspects as CSV."""
+    sheet = io.StringIO()
+    writer = csv.writer(sheet)
+    writer.writerow(["origin", "text", "label", "likely", "probability"])
+    for text in texts:
+        likely, probabilities = zip(*text["likely"], strict=True)
+        names = [",".join(labels[at] for at in each) for each in (text["labels"], likely)]
+        words = map(as_csv_text, [text["origin"], text["text"], *names])
+        writer.writerow([*words, min(probabilities)])
+    return sheet.getvalue()

@@ -5,76 +5,77 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import jinja2
-from plotly.offline import get_plotlyjs
-
 from sentiment_lab.analysis.audit.text import details
 from sentiment_lab.analysis.leaderboard import figures
 from sentiment_lab.analysis.leaderboard.board import Block, Row
 from sentiment_lab.analysis.leaderboard.ranking import leaderboard
 from sentiment_lab.analysis.leaderboard.verdict import seed_commands, verdict
 from sentiment_lab.analysis.report import plots
-from sentiment_lab.analysis.report.examples import GOOD_WITHIN, ErrorAnalysis
-from sentiment_lab.errors import UserError
+from sentiment_lab.analysis.report.breakdown import breakdowns
+from sentiment_lab.analysis.report.examples import GOOD_WITHIN, examples, good_subjects
+from sentiment_lab.analysis.report.subjects import Study, series
 from sentiment_lab.files import write_text
+from sentiment_lab.pages.rendering import check_page_name, render
+from sentiment_lab.scoring.automation import automation
 from sentiment_lab.scoring.scores import score
 
-_DETAILED_ROWS = 30  # on the whole page, which bounds its size
-_COSTS = ("fit", "params", "texts/s")  # scores come before the settings, and these after them
+# These two are for the whole page, and bound its size.
+_DETAILED_ROWS = 30
+_TEXT_BYTES = 3_000_000
 
 
 def write_report(folders: Sequence[Path], output: Path, **selection: Any) -> None:
-    """`selection` is `metric`, `where` and `top`, as for `leaderboard`."""
-    if output.is_dir() or output.suffix.lower() not in (".html", ".htm"):
-        raise UserError(f"'{output}' is not the name of a page. Name a file such as report.html.")
+    """`selection` is `metric`, `where`, `top` and `baseline`, as for `leaderboard`."""
+    check_page_name(output)
     board = leaderboard(folders, **selection)
-    most = min(max(_DETAILED_ROWS // max(len(board.blocks), 1), 1), len(plots.COLOURS))
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("report.html").render(
-        sections=[
-            _section(block, ErrorAnalysis(block, most) if position < _DETAILED_ROWS else None)
-            for position, block in enumerate(board.blocks)
-        ],
+    detailed, sections = board.blocks[:_DETAILED_ROWS], []
+    for block in detailed:
+        study = Study(block, _DETAILED_ROWS // len(detailed))
+        sections.append(_overview(block, study) | _details(block, study, len(detailed)))
+    sections += [_overview(block, None) for block in board.blocks[_DETAILED_ROWS:]]
+    page = render(
+        __package__,
+        "report.html",
+        sections=sections,
         unranked=board.unranked,
-        plotly=get_plotlyjs(),
-        short_name=plots.short_name,
         good_within=GOOD_WITHIN,
     )
     write_text(output, page)
 
 
-def _section(block: Block, errors: ErrorAnalysis | None) -> dict[str, Any]:
+def _overview(block: Block, study: Study | None) -> dict[str, Any]:
     cells = figures.figures(block)
-    section: dict[str, Any] = {
+    return {
         "block": block,
-        "errors": errors,
+        "study": study,
+        "series": partial(series, study),
         "caption": figures.caption(block),
         "verdict": verdict(block),
         "commands": seed_commands(block),
         "settings": figures.setting_columns(block),
-        "figures": {name: column for name, column in cells.items() if name not in _COSTS},
-        "costs": {name: column for name, column in cells.items() if name in _COSTS},
+        "figures": {name: column for name, column in cells.items() if name not in figures.COSTS},
+        "costs": {name: column for name, column in cells.items() if name in figures.COSTS},
         "bars": _bars(block.rows),
         "footnotes": figures.footnotes(block, cells, None),
-        "colour": partial(plots.colour, errors.subjects if errors else []),
         "audit": details(block.record.audit) if block.record.audit else "",
     }
-    if errors:
-        section |= {
-            "training_plots": [
-                *plots.learning_plots(block, errors),
-                *plots.choice_plots(block, errors),
-            ],
-            "quality_plots": list(plots.quality_plots(errors)),
-            "scores": [score(errors.labels, subject.answers) for subject in errors.subjects],
-        }
-    return section
+
+
+def _details(block: Block, study: Study, studies: int) -> dict[str, Any]:
+    subjects, sliced = study.subjects, breakdowns(block, study)
+    return {
+        "legend": [series(study, subject.row) for subject in subjects],
+        "training_plots": [*plots.learning_plots(block, study), *plots.choice_plots(block, study)],
+        "size_curves": plots.size_curves(block),
+        "quality_plots": list(plots.quality_plots(study)),
+        "scores": [score(study.labels, subject.answers) for subject in subjects],
+        "automation": [automation(subject.answers) for subject in subjects],
+        "breakdowns": sliced,
+        "time_plots": list(plots.time_plots(block, study, sliced)),
+        "score_text": partial(figures.score_text, block.metric),
+        "good": [series(study, subject.row).name for subject in good_subjects(study)],
+        "examples": study.texts is not None and examples(study, _TEXT_BYTES // studies),
+    }
 
 
 def _bars(rows: list[Row]) -> list[list[float]]:
