@@ -113,7 +113,7 @@ def _rows(arguments: argparse.Namespace, model: "Model") -> "Split":
 
 def _gate(arguments: argparse.Namespace, result: dict[str, Any]) -> int:
     from sentiment_lab.cli.evaluation import points
-    from sentiment_lab.runs.selection import goodness
+    from sentiment_lab.scoring.metrics import goodness
 
     margin, metric, gap = arguments.no_worse_than, result["metric"], result["difference"]
     bound = points(metric, gap["at_most_worse"])

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from sentiment_lab.cli.scores import figure, print_scores, span
+from sentiment_lab.cli.scores import print_scores, span
 from sentiment_lab.inference.results import Result
+from sentiment_lab.scoring.metrics import ERRORS, in_words
 from sentiment_lab.terminal import plain, print_table
 
 _TEXTS_SHOWN = 5  # of each kind of change
@@ -14,7 +15,7 @@ def print_results(labels: Sequence[str], results: Sequence[Result], data: str, b
     """Each model's scores on `data`, its sure answers, its slices, and how it differs."""
     names = [result["run"] for result in results] if len(results) > 1 else [data]
     # The matrix is that of the last model, which is the one in question.
-    print_scores(labels, dict(zip(names, results, strict=True)), matrix_of=names[-1])
+    print_scores(labels, dict(zip(names, results, strict=True)), detail=names[-1])
     print()
     _print_automation(names, results)
     for name, result in zip(names, results, strict=True) if by else ():
@@ -43,7 +44,7 @@ def _print_slices(title: str, result: Result) -> None:
         [
             each["value"] or "(blank)",
             f"{each['rows']:,}",
-            figure(metric, each["score"]),
+            in_words(metric, each["score"]),
             span(metric, each["low"], each["high"]),
             "worse" if each["worse"] else "",
         ]
@@ -79,7 +80,7 @@ def _print_changes(reference: str, result: Result) -> None:
 
 def points(metric: str, difference: float) -> float:
     """A difference of scores in the unit of `--no-worse-than`."""
-    return difference if metric == "log_loss" else 100 * difference
+    return difference if metric in ERRORS else 100 * difference
 
 
 def _short(text: str) -> str:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.statistics import estimate
 
@@ -24,7 +22,7 @@ class Automated:
 
 def automation(answers: Predictions) -> list[Automated]:
     """One for each of `LEVELS`."""
-    confidence = answers.probabilities[np.arange(len(answers.ids)), answers.predicted]
+    confidence = answers.confidence
     found = []
     for sure in LEVELS:
         if not (kept := confidence >= sure).any():

@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 from scipy.special import stdtrit
 
+from sentiment_lab.scoring.metrics import ERRORS
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.statistics import LEVEL, Estimate, estimate
 
@@ -25,7 +26,7 @@ class Difference:
 def difference(metric: str, reference: Predictions, answers: Predictions) -> Difference:
     """From the two models' answers for the same rows."""
     old, new = estimate(metric, [reference]), estimate(metric, [answers])
-    worse = (new, old) if metric == "log_loss" else (old, new)
+    worse = (new, old) if metric in ERRORS else (old, new)
     low, high = -_most_above(old, new, LEVEL / 2), _most_above(new, old, LEVEL / 2)
     return Difference(metric, new.mean - old.mean, low, high, _most_above(*worse, LEVEL))
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.data.grouping import value_order
-from sentiment_lab.scoring.metrics import Floats
+from sentiment_lab.scoring.metrics import Floats, goodness
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.statistics import LEVEL, Estimate, estimate
 
@@ -32,7 +32,7 @@ def slices(metric: str, seeds: Sequence[Predictions], values: Sequence[str]) -> 
     names = sorted(set(values), key=value_order)
     numbers = {name: number for number, name in enumerate(names)}
     codes = np.fromiter(map(numbers.__getitem__, values), np.int64, len(values))
-    whole, sign = estimate(metric, seeds), -1 if metric == "log_loss" else 1
+    whole, sign = estimate(metric, seeds), goodness(metric, 1)
     chances = _chances(whole, codes, sign) if len(names) > 1 else np.ones(1)
     members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
     found = []
