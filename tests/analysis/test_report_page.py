@@ -157,7 +157,7 @@ def test_two_models_are_set_against_each_other(page):
 def test_a_text_keeps_its_lines_and_opens_whole(page):
     first = page.locator(".suspects li").first
     text = first.locator(".text")
-    assert text.inner_text().startswith(START)
+    assert text.text_content().startswith(START) and text.locator("[dir=auto]").count() == 3
     assert text.evaluate("text => text.scrollHeight > text.clientHeight")
     first.get_by_text("Show the whole text").click()
     assert text.evaluate("text => text.scrollHeight <= text.clientHeight")

@@ -134,6 +134,8 @@ def test_each_line_keeps_its_own_direction(page):
         return page.locator("#explanation span", has_text=word).bounding_box()["x"]
 
     assert place("really") < place("awful") < place("سيء") < place("الفندق")
+    lines = page.locator("#explanation > *")
+    assert lines.evaluate_all("all => all.map((line) => getComputedStyle(line).direction)") == ["rtl", "ltr"]
 
 
 def test_a_text_that_is_too_long_is_told_so(page):

@@ -77,9 +77,10 @@ def latex_table(table: Table) -> Iterator[str]:
     caption = _latex_text(" ".join([f"{table.caption}.", *table.notes, *_bold(table)]))
     if max("".join([caption, header, *rows])) > "ſ":
         yield "% Some names are not in Latin letters: use XeLaTeX or LuaLaTeX, and a font for them."
-    yield from (r"\begin{table}", r"\centering", rf"\caption{{{caption}}}")
+    yield from (r"\begin{table}", r"\centering")
     yield rf"\begin{{tabular}}{{{'l' * len(table.words)}{'r' * len(table.numbers)}}}"
-    yield from (r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}", r"\end{table}")
+    yield from (r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}")
+    yield from (rf"\caption{{{caption}}}", r"\end{table}")
 
 
 def _latex_text(text: str) -> str:

@@ -21,7 +21,9 @@ def block_table(block: Block, group_by: str | None, costs: bool) -> Table:
         words = figures.name_columns(block) | figures.setting_columns(block)
         return Table(words, numbers, figures.caption(block), notes)
     numbers = {name: cells for name, cells in numbers.items() if name not in figures.COSTS}
-    words = {"model": [row.name for row in block.rows]}
+    swept = {key for row in block.rows for key in row.variant}
+    settings = {key: each for key, each in figures.setting_columns(block).items() if key in swept}
+    words = {"model": [row.title for row in block.rows], **settings}
     return Table(words, numbers, f"{block.title}: {figures.caption(block)}", notes)
 
 

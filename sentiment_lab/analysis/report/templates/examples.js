@@ -24,7 +24,9 @@ const cutting = new ResizeObserver((entries) => {
 });
 
 function item(data, text, answers) {
-  const words = make("p", "text", text.text);
+  // Each line is a block of its own, to take its direction from its own words.
+  const lines = text.text.split(/(?<=\n)/).map((line) => Object.assign(make("div", "", line), { dir: "auto" }));
+  const words = make("div", "text", ...lines);
   const opener = make("button", "action opener", "Show the whole text");
   opener.addEventListener("click", () => {
     opener.textContent = words.classList.toggle("whole") ? "Show less" : "Show the whole text";

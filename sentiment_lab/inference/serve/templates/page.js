@@ -53,18 +53,27 @@ function showWords(prediction) {
   const { text, explanation } = prediction;
   const characters = [...text]; // offsets count code points, and a string's own indices do not
   const largest = Math.max(0.1, ...explanation.map(({ weight }) => Math.abs(weight)));
-  const pieces = [];
+  // Each line is a block of its own, to take its direction from its own words.
+  const lines = [make("div", { dir: "auto" })];
+  function addPlain(from, to) {
+    for (const piece of characters.slice(from, to).join("").split(/(?<=\n)/)) {
+      lines.at(-1).append(piece);
+      if (piece.endsWith("\n")) lines.push(make("div", { dir: "auto" }));
+    }
+  }
   let done = 0;
   for (const { word, start, end, weight } of explanation) {
     const side = weight < 0 ? "against" : "towards";
     const span = make("span", { textContent: word, className: side, role: "button" });
     span.ariaLabel = `${word}: ${Math.abs(weight).toFixed(2)} ${side}`;
-    span.tabIndex = pieces.length ? -1 : 0; // one stop for Tab, however many words there are
+    span.tabIndex = done ? -1 : 0; // one stop for Tab, however many words there are
     span.style.setProperty("--strength", (0.55 * Math.abs(weight)) / largest);
-    pieces.push(characters.slice(done, start).join(""), span);
+    addPlain(done, start);
+    lines.at(-1).append(span);
     done = end;
   }
-  part("explanation").replaceChildren(...pieces, characters.slice(done).join(""));
+  addPlain(done);
+  part("explanation").replaceChildren(...lines);
   part("explained").textContent = explained(prediction);
   part("weight").textContent = "";
 }
@@ -76,13 +85,9 @@ function showWeight({ target }) {
 }
 
 function moveFocus(event) {
-  const word = event.target;
-  const neighbour = {
-    ArrowRight: word.nextElementSibling,
-    ArrowLeft: word.previousElementSibling,
-    Home: word.parentElement.firstElementChild,
-    End: word.parentElement.lastElementChild,
-  }[event.key];
+  const words = [...part("explanation").querySelectorAll("span")];
+  const at = words.indexOf(event.target);
+  const neighbour = words[{ ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: words.length - 1 }[event.key]];
   if (!neighbour) return;
   event.preventDefault();
   neighbour.focus();
