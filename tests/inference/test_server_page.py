@@ -135,7 +135,10 @@ def test_each_line_keeps_its_own_direction(page):
 
     assert place("really") < place("awful") < place("سيء") < place("الفندق")
     lines = page.locator("#explanation > *")
-    assert lines.evaluate_all("all => all.map((line) => getComputedStyle(line).direction)") == ["rtl", "ltr"]
+    assert lines.evaluate_all("all => all.map((line) => getComputedStyle(line).direction)") == [
+        "rtl",
+        "ltr",
+    ]
 
 
 def test_a_text_that_is_too_long_is_told_so(page):

@@ -5,7 +5,9 @@ The page gets them as data, and templates/examples.js lists those that the reade
 
 import csv
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -33,18 +35,33 @@ class _Answers:
 
     @classmethod
     def of(cls, seen: Predictions) -> "_Answers":
-        return cls(*seen.flags, seen.probabilities)
+        # By columns: NumPy is several times faster across a few labels that way.
+        return cls(*map(np.asfortranarray, (*seen.flags, seen.probabilities)))
 
-    @property
+    @cached_property
     def wrong(self) -> NDArray[np.bool_]:
         return (self.truth != self.given).any(axis=1)
 
-    def sureness(self, of: NDArray[np.bool_]) -> NDArray[Any]:
-        return (self.probabilities * of).max(axis=1)
+    @cached_property
+    def sureness(self) -> NDArray[Any]:
+        """Of the likeliest label that it gives."""
+        return (self.probabilities * self.given).max(axis=1)
 
-    def answer(self, at: int) -> list[tuple[int, float]]:
-        labels = np.flatnonzero(self.given[at]).tolist()
-        return [(label, round(float(self.probabilities[at, label]), 4)) for label in labels]
+    @cached_property
+    def error(self) -> NDArray[Any]:
+        """The probability of the likeliest label that it gives wrongly; 0 if there is none."""
+        return (self.probabilities * (self.given > self.truth)).max(axis=1)
+
+    def listed(self, rows: Positions) -> list[list[tuple[int, float]]]:
+        """For each of these rows, the labels given with their probabilities."""
+        found: list[list[tuple[int, float]]] = [[] for _ in rows]
+        places, labels = self.given[rows].nonzero()
+        probabilities = self.probabilities[rows[places], labels].astype(float).round(4)
+        for place, label, p in zip(
+            places.tolist(), labels.tolist(), probabilities.tolist(), strict=True
+        ):
+            found[place].append((label, p))
+        return found
 
 
 def examples(study: Study, most_bytes: int) -> dict[str, Any]:
@@ -56,14 +73,14 @@ def examples(study: Study, most_bytes: int) -> dict[str, Any]:
 
     mistakes = []
     for model in models:
-        rows = _surest(model.wrong, model.sureness(model.given & ~model.truth), ids)
+        rows = _surest(model.wrong, model.error, ids)
         kinds = _kinds(model, rows)
         mistakes.append({kind: len(own) for kind, own in kinds.items()})
-        lists += [start + np.array(own, int) for own in kinds.values()]
+        lists += [start + own for own in kinds.values()]
 
     disagreements = {}
     for (first, one), (second, other) in combinations(enumerate(models), 2):
-        sureness = np.minimum(one.sureness(one.given), other.sureness(other.given))
+        sureness = np.minimum(one.sureness, other.sureness)
         rows = _surest((one.given != other.given).any(axis=1), sureness, ids)
         right = [int((~model.wrong[rows]).sum()) for model in (one, other)]
         disagreements[f"{first},{second}"] = {"count": len(rows), "right": right}
@@ -78,12 +95,15 @@ def examples(study: Study, most_bytes: int) -> dict[str, Any]:
     columns = {name: study.texts[name] for name in ("origin", "text")}
     texts = {at: {name: cells[at].as_py() for name, cells in columns.items()} for at in kept}
     for at, text in texts.items():
-        text["labels"] = np.flatnonzero(consensus.truth[at]).tolist()
-        if at >= start:
-            text["answers"] = [model.answer(at - start) for model in models]
-    doubted = [at for at in suspects.tolist() if at in texts]
-    for at in doubted:
-        texts[at]["likely"] = consensus.answer(at)
+        text["labels"] = consensus.truth[at].nonzero()[0].tolist()
+    answered = np.array([at for at in kept if at >= start], int)
+    for at, *answers in zip(
+        answered, *(each.listed(answered - start) for each in models), strict=True
+    ):
+        texts[at]["answers"] = answers
+    doubted = suspects[np.isin(suspects, kept)]
+    for at, likely in zip(doubted, consensus.listed(doubted), strict=True):
+        texts[at]["likely"] = likely
     return {
         "labels": study.labels,
         "models": [series(study, subject.row).name for subject in study.subjects],
@@ -102,15 +122,20 @@ def good_subjects(study: Study) -> list[Subject]:
     return [subject for subject, own in pairs if own >= max(accuracies) - GOOD_WITHIN]
 
 
-def _kinds(model: _Answers, rows: Positions) -> dict[str, list[int]]:
+def _kinds(model: _Answers, rows: Positions) -> dict[str, Positions]:
     """The mistakes by "label missed,label given instead", where either may be blank for any."""
-    kinds: dict[str, list[int]] = {}
-    for row in rows.tolist():
-        truth, given = model.truth[row], model.given[row]
-        for missed in ("", *np.flatnonzero(truth > given)):
-            for instead in ("", *np.flatnonzero(given > truth)):
-                kinds.setdefault(f"{missed},{instead}", []).append(row)
-    return kinds
+
+    def parted(rows: Positions, flags: NDArray[np.bool_]) -> Iterator[tuple[Any, Positions]]:
+        own = flags[rows]
+        yield "", rows
+        yield from ((label, rows[own[:, label]]) for label in own.any(axis=0).nonzero()[0])
+
+    missed, instead = model.truth > model.given, model.given > model.truth
+    return {
+        f"{one},{other}": found
+        for one, some in parted(rows, missed)
+        for other, found in parted(some, instead)
+    }
 
 
 def _suspects(study: Study) -> tuple[_Answers, Positions]:
@@ -118,8 +143,7 @@ def _suspects(study: Study) -> tuple[_Answers, Positions]:
     opinions = np.array([subject.consensus for subject in good_subjects(study)])
     truth, mean = study.held_out.flags[0], opinions.mean(axis=0)
     joint = _Answers(truth, opinions.min(axis=0) > 0.5, mean)
-    sureness = joint.sureness(joint.given & ~truth)
-    return joint, _surest(sureness > 0, sureness, study.held_out.ids)
+    return joint, _surest(joint.error > 0, joint.error, study.held_out.ids)
 
 
 def _surest(wanted: NDArray[np.bool_], sureness: NDArray[Any], ids: Positions) -> Positions:
@@ -131,9 +155,10 @@ def _surest(wanted: NDArray[np.bool_], sureness: NDArray[Any], ids: Positions) -
 
 def _fitting(lists: list[Positions], sizes: NDArray[np.int64], room: int) -> list[int]:
     """Takes from all the lists in turn, so that a rare class's mistakes are not crowded out."""
-    turns = np.concatenate([np.arange(len(rows)) for rows in lists])
-    kept = []
-    for at in dict.fromkeys(np.concatenate(lists)[np.argsort(turns, kind="stable")].tolist()):
+    turns, kept = np.full(len(sizes), np.inf), []
+    for rows in lists:
+        turns[rows] = np.minimum(turns[rows], np.arange(len(rows)))
+    for at in np.argsort(turns, kind="stable")[: np.isfinite(turns).sum()].tolist():
         if sizes[at] <= room:
             room -= sizes[at]
             kept.append(at)
