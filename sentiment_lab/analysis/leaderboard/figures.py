@@ -114,7 +114,7 @@ def footnotes(block: Block, columns: dict[str, list[Cell]], group_by: str | None
     reused = block.record.folds or len(splits_of(block.ranked[0].configuration)) > 1
     if reused and len(block.ranked) > 1:
         notes.append(
-            "val and test come from the same rows, so the top row's score is slightly flattered."
+            "val and test come from the same rows, so the best row's score is slightly flattered."
         )
     if group_by:
         notes.append(f"Each row is the best for one value of {group_by}; see also their means.")
