@@ -6,6 +6,7 @@ PYTHON ?= python3
 SCRIPTS := bin
 endif
 BIN := .venv/$(SCRIPTS)
+PEERS := .venv-peers/$(SCRIPTS)
 OLDEST := .venv-oldest/$(SCRIPTS)
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
@@ -33,11 +34,11 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
-	$(BIN)/python -m benchmarks $(ARGS)
+bench: .venv/.dev .venv-peers/.installed
+	$(BIN)/python -m benchmarks --peers $(PEERS)/python $(ARGS)
 
-bench-few: .venv/.dev .venv-peers/.setfit
-	$(BIN)/python -m benchmarks.few_labels --peers .venv-peers/$(SCRIPTS)/python $(ARGS)
+bench-few: .venv/.dev .venv-peers/.installed
+	$(BIN)/python -m benchmarks.few_labels --peers $(PEERS)/python $(ARGS)
 
 reproduce: .venv/.dev
 	$(BIN)/python -m benchmarks.reproduce $(ARGS)
@@ -59,8 +60,9 @@ reproduce: .venv/.dev
 	$(OLDEST)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable '.[dev]'
 	@touch $@
 
-# SetFit chooses its own transformers, so it gets an environment of its own.
-.venv-peers/.setfit: constraints.txt
+# SetFit and model2vec choose their own transformers, so they get an environment of their own.
+.venv-peers/.installed: constraints.txt
 	$(PYTHON) -m venv --clear .venv-peers
-	.venv-peers/$(SCRIPTS)/python -m pip install --quiet $(shell grep ^torch== constraints.txt) 'setfit==1.2.*' accelerate
+	$(PEERS)/python -m pip install --quiet $(shell grep ^torch== constraints.txt) \
+		'setfit==1.2.*' accelerate 'model2vec[train,distill]==0.13.*'
 	@touch $@

@@ -11,9 +11,11 @@ from pathlib import Path
 from benchmarks.measuring import print_markdown
 from benchmarks.training import HEADER, Bench
 
-PARTS = ("networks", "baseline", "startup", "vectors", "launching", "comparing")
+PARTS = ("networks", "baseline", "startup", "vectors", "launching", "comparing", "students")
 QUICK_PARTS = PARTS[:3]
-OWN_COMMANDS = {"launching": ["--only", "joblib"], "comparing": []}  # on data of their own
+# On data of their own.
+OWN_COMMANDS = {"launching": ["--only", "joblib"], "comparing": [], "students": []}
+WITH_PEERS = ("students",)
 
 
 def main() -> None:
@@ -22,6 +24,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, help="training rows (default: all)")
     parser.add_argument("--quick", action="store_true", help="a small corpus and short samples")
     parser.add_argument("--only", nargs="+", choices=PARTS, help="some parts alone")
+    parser.add_argument("--peers", metavar="PYTHON", help="of the environment of the peers")
     arguments = parser.parse_args()
     data = arguments.data or ["dataset=rotten_tomatoes" if arguments.quick else "dataset=imdb"]
     if size := arguments.size or (2000 if arguments.quick else None):
@@ -36,6 +39,8 @@ def main() -> None:
     for part in filter(OWN_COMMANDS.__contains__, parts):
         print(flush=True)
         command = [sys.executable, "-m", f"benchmarks.{part}", *OWN_COMMANDS[part]]
+        if arguments.peers and part in WITH_PEERS:
+            command += ["--peers", arguments.peers]
         subprocess.run(command, check=True)
 
 

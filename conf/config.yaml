@@ -18,6 +18,8 @@ metric: null  # ranks epochs and runs; null is macro_f1 for lopsided classes, el
 score_test: true
 refit: false  # true fits again on all labelled rows once the scores are taken, and saves that model
 threshold: null  # with two classes, the probability from which a text is positive
+teacher: null  # a run's folder; a network then learns from that run's answers
+made_up_texts: 60000  # at most so many are made from the real ones, for the teacher to answer
 tags: []  # these two are kept in the record, and never change a result
 notes: null
 

@@ -63,6 +63,8 @@ def train_anew(tmp_path_factory, reviews_csv, request):
         words = [f"dataset.path={reviews_csv}", f"output_dir={output}", *overrides]
         if {"model=transformer", "model=probe"} & {*words}:
             words.append(f"model.name={request.getfixturevalue('tiny_encoder')}")
+        if "tokenizer=pretrained" in words:
+            words.append(f"tokenizer.name={request.getfixturevalue('tiny_encoder')}")
         if "model=transformer" in words:
             words.append("optimizer.lr=0.003")
         if "model=ensemble" not in words:

@@ -25,15 +25,20 @@ def print_outcome(plan: Plan, folder: Path) -> int:
         record = ran[0][1]
         if record.status not in ("finished", "debug"):
             raise UserError(record.error)
-        if record.lacks_labels:
+        if not record.rows["train"]:
             say("With no labels, the model has no scores and is not calibrated.")
             say("The command suggest chooses the texts that are worth labelling first.")
+        elif record.unscored:
+            say("To score it beside its teacher, on labelled texts that are new to both:")
+            runs = f"{shown(Path(record.settings['teacher']))} {shown(folder)}"
+            say(f"  python -m sentiment_lab evaluate {runs} --input FILE")
         else:
             print_scores(record.labels, record.metrics)
         say(f"\nSaved {_what_is_saved(record)} in {shown(folder)}")
         return 0
     if counts["finished"]:
-        print_leaderboard(leaderboard([folder], top=_BEST_SHOWN if plan.grows else None))
+        top = _BEST_SHOWN if plan.grows else None
+        print_leaderboard(leaderboard(plan.compared(folder), top=top))
     say(f"\nSaved in {shown(folder)}" + (f", with {REPORT_FILE}" if counts["finished"] else ""))
     if counts["failed"]:
         say(f"\n{counts['failed']} of {len(plan.jobs)} jobs failed:")

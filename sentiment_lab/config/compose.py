@@ -11,7 +11,7 @@ from typing import Any
 
 from sentiment_lab.config.checks import check_values
 from sentiment_lab.config.declared import annotation, is_free_text, is_path, keys_of, settings_of
-from sentiment_lab.config.groups import find_groups
+from sentiment_lab.config.groups import BUILT_IN, find_groups
 from sentiment_lab.config.hydra_settings import (
     FOLDERS,
     SWEEPER_PARAMS,
@@ -36,6 +36,12 @@ from sentiment_lab.config.resolved import (
     select,
     target_of,
 )
+from sentiment_lab.config.teaching import (
+    can_be_taught,
+    data_defaults,
+    find_teacher,
+    student_defaults,
+)
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.registry import make_importable
 from sentiment_lab.terminal import say
@@ -46,8 +52,11 @@ PRIMARY = "config"
 _HABITS = {
     "ckpt_path": "To go on from a checkpoint, use the command: resume FOLDER",
     "trainer.gpus": "Write trainer.accelerator=gpu trainer.devices=N.",
+    "teacher": "Only a network can learn from a teacher. Choose one, such as model=cnn.",
+    "made_up_texts": "They are for a teacher to answer. Add teacher=RUN.",
 }
 _DEFAULT_CORPUS = "rotten_tomatoes"
+_PATH = "dataset.path"
 _UNLABELLED = "dataset.unlabelled_path"
 
 
@@ -84,6 +93,7 @@ class Composer:
         self._saved = _from_saved(saved) if saved else None
         self._merger = Merger(self.loader, name, only)
         self._interpolator, self._note = Interpolator(), cache(say)
+        self._find_teacher = cache(find_teacher)
 
     def options(self, group: str) -> list[str]:
         """The options of a config group; none for any other key."""
@@ -114,7 +124,7 @@ class Composer:
             )
         if self._saved:
             return self._saved
-        paths = (each.value for each in overrides if each.key == "dataset.path")
+        paths = (each.value for each in overrides if each.key == _PATH)
         if "dataset" not in groups and any(path not in (None, "", REMOVED) for path in paths):
             groups["dataset"] = "file"
         kept = {group: value for group, value in groups.items() if value is not REMOVED}
@@ -132,6 +142,7 @@ class Composer:
 
     def compose(self, overrides: Sequence[Override]) -> Composed:
         """One job's config, with those of the overrides that apply to it. It is not checked."""
+        overrides = self._with_teacher(overrides)
         merged = self.merged(overrides)
         config, hydra = copy.deepcopy(merged.config), dict(merged.hydra)
         if any(each.key in FOLDERS for each in overrides):
@@ -149,10 +160,36 @@ class Composer:
                     applied.add(each.key)
             elif _override(config, each):
                 applied.add(each.key)
+        if config.get("teacher") and not can_be_taught(config):
+            self._note(f"model={config['choices']['model']} is no network, and has no teacher.")
+            config["teacher"] = None
+            applied.discard("teacher")
+        if not config.get("teacher") and "made_up_texts" in applied:
+            config["made_up_texts"] = merged.config["made_up_texts"]
+            applied.discard("made_up_texts")
         used = [each for each in overrides if each.key in applied]
         resolved, hydra = self._interpolator.resolved(config, hydra, list(map(str, used)))
         resolved = {key: node for key, node in resolved.items() if key not in merged.variables}
         return Composed(resolved, config, used, hydra, merged)
+
+    def _with_teacher(self, overrides: Sequence[Override]) -> Sequence[Override]:
+        """The overrides, after the defaults that a teacher brings for what the user has not set."""
+        merged, typed = self.merged(overrides), {each.key: each.value for each in overrides}
+        named = typed.get("teacher", merged.config.get("teacher"))
+        if named in (None, "", REMOVED) or self.only:
+            return overrides
+        run, defaults = self._find_teacher(str(named)), {}
+        given = {*typed, *(key for key, file in merged.applied if _is_chosen(file))}
+        if not self._saved:
+            chosen = merged.config["choices"]["dataset"] if {"dataset", _PATH} & given else None
+            defaults = data_defaults(run, chosen, self._usual_dataset)
+        if not self._saved and can_be_taught(merged.config):
+            defaults |= student_defaults(run, merged.config, given)
+        implied = {key: value for key, value in defaults.items() if key not in given}
+        return list(itertools.starmap(Override, (implied | typed | {"teacher": str(run)}).items()))
+
+    def _usual_dataset(self, option: str) -> Config:
+        return self.merged([Override("dataset", option)]).config["dataset"]
 
     def checked(
         self, combinations: Iterable[Sequence[Override]], required: Collection[str] | None = None
@@ -169,7 +206,7 @@ class Composer:
             check_config(job.config)
             build(job.config["dataset"])
             build(job.config["logger"])
-        reads = [_reads_unlabelled(build_learner(job.config)) for job in jobs]
+        reads = [_reads_unlabelled(job.config) for job in jobs]
         named = any(job.config["dataset"].get("unlabelled_path") for job in jobs)
         if required is not None and named and not any(reads):
             raise UserError(
@@ -240,6 +277,8 @@ def resolve(overrides: Mapping[str, Any], config_dir: Path | None = None) -> Con
     composer = _composer(config_dir, tuple((path.resolve(), path.read_bytes()) for path in files))
     job = composer.compose([Override(key, _plain(value)) for key, value in overrides.items()])
     composer.refuse_unused([job], overrides)
+    if job.config["teacher"]:  # only a run can tell whether its teacher has seen the held-out rows
+        raise UserError("A teacher needs a run. Call sentiment_lab.train, with data=FRAME.")
     check_config(job.config)
     return job.config
 
@@ -282,9 +321,17 @@ def _override(config: Config, override: Override) -> bool:
     return True
 
 
-def _reads_unlabelled(learner: Any) -> bool:
+def _is_chosen(file: str) -> bool:
+    """Whether a file's settings are a preset's or the user's own, and not mere defaults."""
+    return file.startswith("experiment/") or not (BUILT_IN / file).exists()
+
+
+def _reads_unlabelled(config: Config) -> bool:
+    learner = build_learner(config)
     parts = (learner, *vars(learner).values())
-    return any(getattr(part, "reads_unlabelled", False) for part in parts)
+    return bool(config["teacher"]) or any(
+        getattr(part, "reads_unlabelled", False) for part in parts
+    )
 
 
 def _standing_alone(job: Composed, reads_unlabelled: bool) -> Composed:

@@ -18,11 +18,12 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.importing import quick_imports
 from sentiment_lab.migrations import as_meant_in_format_1, current_path
 from sentiment_lab.scoring.metrics import Metric
-from sentiment_lab.settings import PathName, Seed, Share
+from sentiment_lab.settings import Natural, PathName, Seed, Share
 
 Config = dict[str, Any]
 
 WIRING = ("choices", "learner")  # the top-level keys that are no settings
+TEACHING = ("teacher", "made_up_texts")  # these are settings only where there is a teacher
 RESERVED = ("_target_", "_partial_", "_args_", "_recursive_", "_convert_")  # Hydra's, in a node
 REMOVED: Any = ...  # the value that `~key` gives
 
@@ -53,6 +54,8 @@ class RunSettings:
     threshold: Share | None
     logger: Any = field(default_factory=dict)
     refit: bool = False
+    teacher: PathName | None = None
+    made_up_texts: Natural = 60_000
     tags: Annotated[list[str], BeforeValidator(_as_list)] = field(default_factory=list)
     notes: str | None = None
 
@@ -97,7 +100,7 @@ def flatten(config: Config) -> dict[str, Any]:
     """
     flat: dict[str, Any] = {}
     for name, node in config.items():
-        if name in (*WIRING, "tags", "notes"):
+        if name in (*WIRING, "tags", "notes") or (name in TEACHING and not config.get("teacher")):
             continue
         if not isinstance(node, dict):
             flat[name] = node

@@ -14,6 +14,7 @@ from sentiment_lab.terminal import progress
 Vectors = NDArray[np.float32]
 
 _TEXTS_IN_A_FILE = 2_048  # an interrupted run loses no more than these
+_TEXTS_IN_MEMORY = 50_000
 
 _recent = Recent[dict[int, NDArray[np.float16]]]()
 
@@ -40,7 +41,10 @@ def cached_vectors(
             if is_on_disk():
                 store(folder / f"{digest_arrays(some)}.npz", {"hashes": some, "vectors": vectors})
             bar.update(len(some))
-    return np.array([known[own] for own in hashes], np.float32)
+    found = np.array([known[own] for own in hashes], np.float32)
+    if is_on_disk() and len(known) > _TEXTS_IN_MEMORY:  # the files still have them
+        known.clear()
+    return found
 
 
 def _hash(text: str) -> int:

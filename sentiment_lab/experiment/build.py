@@ -36,6 +36,8 @@ def lightning_parts(
             f"model={config['choices']['model']} is no network, so Lightning cannot train it. "
             "Choose one such as model=cnn, or call sentiment_lab.train."
         )
+    if config["teacher"]:
+        raise UserError("A teacher needs a run. Call sentiment_lab.train.")
     if config["dataset"].get("cross_validate"):
         raise UserError("A Trainer needs one split. Leave out dataset.cross_validate=true.")
     corpus = load_corpus(config["dataset"] | {"cross_validate": False})[0]

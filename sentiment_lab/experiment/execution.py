@@ -58,7 +58,7 @@ def complete(plan: Plan, folder: Path, positions: Sequence[int]) -> None:
     if plan.is_sweep and any(r and r.status == "finished" for r in records(plan, folder)):
         from sentiment_lab.analysis.report.page import write_report
 
-        write_report([folder], folder / REPORT_FILE)
+        write_report(plan.compared(folder), folder / REPORT_FILE)
 
 
 def carry_out(launcher: Launcher, plan: Plan, folder: Path, positions: Sequence[int]) -> None:
@@ -184,8 +184,8 @@ def _preload(learner: Config, is_worker: bool) -> None:
 def _ending(record: Record) -> str:
     if record.status != "finished":
         return f"failed: {record.error}" if record.error else record.status
-    if record.lacks_labels:
-        return "finished, with no labels to score it on"
+    if record.unscored:
+        return f"finished, but unscored. {record.unscored}"
     metric = record.metric
     scores = (f"{split} {in_words(metric, own[metric])}" for split, own in record.metrics.items())
     return f"{metric}: {', '.join(scores)}"

@@ -13,6 +13,7 @@ from sentiment_lab.data.corpus import Corpus
 from sentiment_lab.data.duplicates import has_copy_among
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import check_unchanged, load_corpus
+from sentiment_lab.experiment.teaching import teaching_of
 from sentiment_lab.inference.ensemble import Ensemble
 from sentiment_lab.inference.model import MODEL_FOLDER, Model
 from sentiment_lab.models.devices import if_present
@@ -110,20 +111,24 @@ def _refit(folder: Path, record: Record, code: Path | None) -> None:
         withhold(folder, record, test_answers(folder, record, code))
     rows = _corpus(folder, record).labelled()
     say(f"Fitting again on all {len(rows):,} labelled rows. The scores stay those held out.")
-    model = _fitted_on_all(Model.load(folder / MODEL_FOLDER, code), folder, record)
-    write_seen(folder, rows.hashes)  # first: leaving out too many rows is the safer mistake
+    model = _fitted_on_all(Model.load(folder / MODEL_FOLDER, code), folder, record, code)
+    # First: leaving out too many rows is the safer mistake. A student has seen other texts too.
+    earlier = read_seen(folder)
+    write_seen(folder, rows.hashes if earlier is None else np.union1d(earlier, rows.hashes))
     replace_model(folder, model)
     record.refit = True
 
 
-def _fitted_on_all(model: Model, folder: Path, record: Record) -> Model:
+def _fitted_on_all(model: Model, folder: Path, record: Record, code: Path | None) -> Model:
     if isinstance(ensemble := model.classifier, Ensemble):  # which keeps its weights
         runs = zip(ensemble.members, map(Path, record.training["members"]), strict=True)
-        members = [_fitted_on_all(member, run, Record.read(run)) for member, run in runs]
+        members = [_fitted_on_all(member, run, Record.read(run), code) for member, run in runs]
         return replace(model, classifier=replace(ensemble, members=members))
     config = read_config(folder / CONFIG_FILE)
     earlier = Context(config["seed"], notes=record.training)
-    return refit(build_learner(config), _corpus(folder, record), model, earlier)
+    corpus = _corpus(folder, record)
+    teaching = teaching_of(config, corpus, code)
+    return refit(teaching.student if teaching else build_learner(config), corpus, model, earlier)
 
 
 def _corpus(folder: Path, record: Record) -> Corpus:

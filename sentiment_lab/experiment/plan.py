@@ -59,6 +59,11 @@ class Plan:
         """What says which jobs come next."""
         return self.grows or Strategy()
 
+    def compared(self, folder: Path) -> list[Path]:
+        """The folders of the runs on its leaderboard: its own, and those of its teachers."""
+        teachers = dict.fromkeys(job.config.get("teacher") for job in self.jobs)
+        return [folder, *filter(Path.is_dir, map(Path, filter(None, teachers)))]
+
     def planner(self) -> Planner:
         """One that reads the files that the plan was made from."""
         return Planner(self.config_dir, self.saved, self.config_name)

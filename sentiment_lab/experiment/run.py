@@ -21,6 +21,7 @@ from sentiment_lab.experiment.ensemble import combine
 from sentiment_lab.experiment.finishing import finish, replace_model, withhold
 from sentiment_lab.experiment.job import Job, is_done
 from sentiment_lab.experiment.provenance import git_commit, own_code, versions
+from sentiment_lab.experiment.teaching import teaching_of
 from sentiment_lab.files import write_text
 from sentiment_lab.inference.model import MODEL_FOLDER, Model
 from sentiment_lab.runs.history import HISTORY_FILE, write_history
@@ -135,8 +136,11 @@ def _new_record(job: Job) -> Record:
 def _train(config: Config, record: Record, context: Context, code: Path | None) -> Fit:
     folder = context.folder
     assert folder is not None
+    check_config(config)  # restores what a plan's JSON has lost, such as keys that are numbers
     with context.stage("data"):
         corpus, record.audit = load_corpus(config["dataset"])
+        if teaching := teaching_of(config, corpus, code):
+            corpus = teaching.corpus
         splits = {name: corpus.scored(name) for name in ("train", "val", "test")}
         record.dataset, record.labels = corpus.name, list(corpus.labels)
         record.rows = {name: len(split) for name, split in splits.items()}
@@ -153,11 +157,10 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
     context.loggers = _open_logs(config, folder, record)
     if context.deadline:
         context.deadline = replace(context.deadline, texts=len(corpus.val) + len(corpus.test))
-    check_config(config)  # restores what a plan's JSON has lost, such as keys that are numbers
-    learner = build_learner(config)
+    learner = teaching.student if teaching else build_learner(config)
     record.depends_on_seed = learner.depends_on_seed
     with ThreadPoolExecutor(1) as aside:  # a baseline's fit leaves a core free for the hashing
-        hashes = aside.submit(lambda: corpus.train.hashes)
+        hashes = aside.submit(teaching.seen if teaching else lambda: corpus.train.hashes)
         found = fit(learner, corpus, task, context)
     write_seen(folder, hashes.result())
     if record.folds:
@@ -170,7 +173,7 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
             f"{idle} had no effect, since these fits set no validation rows aside. "
             "For a plain split, add dataset.cross_validate=false."
         )
-    return found
+    return replace(found, model=teaching.settled(found.model)) if teaching else found
 
 
 def _needing_validation(overrides: Sequence[str]) -> str | None:

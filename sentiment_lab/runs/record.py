@@ -52,9 +52,13 @@ class Record:
     refit: bool = False  # whether model/ was fitted on all labelled rows, after the scoring
 
     @property
-    def lacks_labels(self) -> bool:
-        """Whether its data had none, so that nothing could be scored or calibrated."""
-        return self.rows.get("train") == 0
+    def unscored(self) -> str:
+        """Why no rows could be held out to score it on; empty if some were."""
+        if self.rows.get("val") != 0:
+            return ""
+        if self.rows.get("train"):
+            return "Its teacher has seen the rows that would score it."
+        return "Its data has no labels to score it on."
 
     @property
     def title(self) -> str:

@@ -98,8 +98,8 @@ def read_runs(folders: Sequence[Path]) -> tuple[list[Run], list[Unranked]]:
         except UserError as error:
             others.append(Unranked(folder, "unreadable", str(error)))
             continue
-        if record.status == "finished" and record.lacks_labels:
-            others.append(Unranked(folder, UNSCORED, "Its data has no labels to score it on."))
+        if record.status == "finished" and record.unscored:
+            others.append(Unranked(folder, UNSCORED, record.unscored))
         elif record.status == "finished":
             finished.append(Run(folder, record))
         else:
@@ -117,7 +117,7 @@ def _check(record: Record) -> None:
     for name, default in vars(Record()).items():
         if default is not None and not isinstance(getattr(record, name), type(default)):
             raise UserError(f"{RECORD_FILE} is damaged at '{name}'.")
-    if record.status != "finished" or record.lacks_labels:
+    if record.status != "finished" or record.unscored:
         return
     scores = record.metrics.get("val")
     if not (isinstance(scores, dict) and record.metric in scores):

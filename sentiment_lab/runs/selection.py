@@ -23,7 +23,7 @@ def best_run(folder: Path) -> Path:
     if (folder / RECORD_FILE).is_file():
         return folder
     runs, unranked = read_runs([folder])
-    # A model without labels stands until a scored one has the same classes.
+    # An unscored model stands until a scored one has the same classes.
     runs += [
         run
         for run in (Run(e.folder, Record.read(e.folder)) for e in unranked if e.status == UNSCORED)
@@ -107,7 +107,7 @@ def standing(runs: Sequence[Run], metric: str, score: float) -> tuple[Any, ...]:
 
 
 def _val_score(folds: Sequence[Run], metric: str) -> float:
-    if folds[0].record.lacks_labels:
+    if folds[0].record.unscored:
         return folds[0].started  # with nothing to go by, the newest
     return pooled_score(metric, [run.record.metrics["val"] for run in folds])
 
@@ -136,8 +136,8 @@ def _same_data(one: Rivals, other: Rivals) -> bool:
 
 def _described(run: Run) -> str:
     title, settings = run.record.title, run.settings
-    if run.record.lacks_labels:
-        return "the newest run, which has no labels to be scored on"
+    if run.record.unscored:
+        return "the newest run, which is unscored"
     if run.closes_recipe:
         return f"the ensemble that experiment={settings['experiment']} chose"
     if folds := settings.get("dataset.folds"):

@@ -43,7 +43,8 @@ TEXTS = st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=5)).map("".
 QUICK = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 
-@pytest.fixture(scope="module", params=options("tokenizer"))
+# A pretrained encoder's tokenizer follows its makers' rules, and not these.
+@pytest.fixture(scope="module", params=sorted({*options("tokenizer")} - {"pretrained"}))
 def tokenizer(request):
     config = make_plan([f"tokenizer={request.param}", "model=nbsvm"], False).jobs[0].config
     return build(config["tokenizer"]).fit(TRAINING)

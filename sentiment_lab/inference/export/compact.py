@@ -77,7 +77,7 @@ def _validation(model_folder: Path) -> tuple[list[str], HeldOut | None]:
     if model_folder.name != MODEL_FOLDER or not (run / RECORD_FILE).is_file():
         return [], None
     record = Record.read(run)
-    if record.lacks_labels:
+    if record.unscored:
         return _unlabelled(record), None
     if not (table := read_texts(run, record.fingerprints["val"])):
         return [], None

@@ -121,7 +121,14 @@ def load_encoder(
 
     With `inner`, a text's vector has the upper half of the layers side by side, not the last alone.
     """
-    sample = _sample(data.train.texts or data.unlabelled(), _TEXTS_SAMPLED)
+    return encoder_for(settings, max_length, inner, data.train.texts or data.unlabelled(), context)
+
+
+def encoder_for(
+    settings: Encoder, max_length: int | None, inner: bool, texts: list[str], context: Context
+) -> Frozen:
+    """As `load_encoder`, for any texts."""
+    sample = _sample(texts, _TEXTS_SAMPLED)
     name = settings.name or context.choose(
         "model.name", ENGLISH if is_english(sample) else MULTILINGUAL
     )

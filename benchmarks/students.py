@@ -1,0 +1,140 @@
+"""A student CNN beside its teacher, the default CNN, and model2vec from the same encoder.
+
+make bench ARGS='--only students', or without model2vec: python -m benchmarks.students
+
+Speed is in texts per second of CPU time, from text to probabilities.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+import sentiment_lab
+from benchmarks.few_labels import ENCODER
+from benchmarks.measuring import OURS, load, print_markdown, run
+from sentiment_lab.experiment.labelled_run import LabelledRun
+
+CASES = {"rotten_tomatoes": None, "tweets": 300}  # how many training rows keep their labels
+METHODS = ("teacher", "student", "cnn", "model2vec")
+_SECONDS_TIMED = 1
+
+
+@dataclass
+class Case:
+    """One split of a corpus. Every method gets the same labels, and is scored on the same rows."""
+
+    name: str
+    seed: int
+    folder: Path
+    arguments: argparse.Namespace
+
+    def __post_init__(self) -> None:
+        self.data = [f"dataset={self.name}", f"dataset.split_seed={self.seed}"]
+        corpus = load(*self.data)
+        self.labels, self.scored = np.array(corpus.labels), getattr(corpus, self.arguments.split)
+        self.train, self.val = corpus.train, corpus.val
+        if kept := CASES[self.name]:  # one file, with a few labels and no validation set
+            rows = np.random.default_rng(self.seed).permutation(len(corpus.train))[:kept]
+            self.train, self.val = corpus.train.take(rows), corpus.val.none()
+            frame = pd.DataFrame({"text": corpus.train.texts, "label": ""})
+            frame.loc[rows, "label"] = self.labels[self.train.targets]
+            self.folder.mkdir(parents=True, exist_ok=True)
+            frame.to_csv(self.folder / "few.csv", index=False)
+            self.data = [f"dataset.path={self.folder / 'few.csv'}", "metric=accuracy"]
+
+    @cached_property
+    def _teacher(self) -> Path:
+        return self._trained("teacher", *self.data, "model=probe", f"model.name={ENCODER}")
+
+    def teacher(self) -> tuple[float, float, float | None]:
+        model = sentiment_lab.load(self._teacher, device="cpu")
+        cached = LabelledRun.of(model).cached_model()
+        return self._accuracy(cached), self._speed(model), None
+
+    def student(self) -> tuple[float, float, float | None]:
+        return self._measured(self._trained("student", f"teacher={self._teacher}"))
+
+    def cnn(self) -> tuple[float, float, float | None]:
+        return self._measured(self._trained("cnn", *self.data))
+
+    def model2vec(self) -> tuple[float, float, float | None]:
+        job = {"encoder": ENCODER, "table": str(self.folder.parent / "model2vec")}
+        for prefix, rows in (("", self.train), ("val_", self.val)):
+            job |= {f"{prefix}texts": rows.texts}
+            job |= {f"{prefix}labels": self.labels[rows.targets].tolist()}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        asked, answered = self.folder / "job.json", self.folder / "answer.json"
+        asked.write_text(json.dumps(job | {"new": self.scored.texts}), "utf-8")
+        command = [self.arguments.peers, Path(__file__).with_name("model2vec_run.py")]
+        subprocess.run([*command, asked, answered], check=True, stdout=sys.stderr)
+        answer = json.loads(answered.read_text("utf-8"))
+        right = answer["predicted"] == self.labels[self.scored.targets]
+        return right.mean(), answer["texts_per_second"], None
+
+    def _trained(self, name: str, *words: str) -> Path:
+        if not (folder := self.folder / name).exists():
+            sentiment_lab.train([*words, "score_test=false", f"hydra.run.dir={folder}"])
+        return folder
+
+    def _measured(self, folder: Path) -> tuple[float, float, float | None]:
+        model = sentiment_lab.load(folder)
+        with tempfile.TemporaryDirectory() as export:
+            run(*OURS, "export", folder, "--output", export, "--compact")
+            size = sum(path.stat().st_size for path in Path(export).rglob("*") if path.is_file())
+        return self._accuracy(model), self._speed(model), size / 1e6
+
+    def _accuracy(self, model) -> float:
+        answers = [each["label"] for each in model.predict(self.scored.texts)]
+        return (answers == self.labels[self.scored.targets]).mean()
+
+    def _speed(self, model) -> float:
+        """On one thread, since others would spend CPU time in waiting for each other."""
+        threads, done, texts = torch.get_num_threads(), 0, self.scored.texts[:512]
+        torch.set_num_threads(1)
+        model.probabilities(texts[:32])
+        started = time.process_time()
+        while (spent := time.process_time() - started) < _SECONDS_TIMED:
+            done += len(model.probabilities(texts))
+        torch.set_num_threads(threads)
+        return done / spent
+
+
+def rows(folder: Path, arguments: argparse.Namespace):
+    methods = [each for each in arguments.only if arguments.peers or each != "model2vec"]
+    for name in arguments.corpora:
+        cases = [Case(name, seed, folder / f"{name}_{seed}", arguments) for seed in arguments.seeds]
+        for method in methods:
+            scores, speeds, sizes = zip(*(getattr(case, method)() for case in cases), strict=True)
+            yield [
+                name,
+                CASES[name] or "All",
+                method,
+                f"{100 * np.mean(scores):.1f}",
+                ", ".join(f"{100 * score:.1f}" for score in scores),
+                f"{np.mean(speeds):,.0f}",
+                f"{max(sizes):.1f}" if sizes[0] else "",
+            ]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--peers", metavar="PYTHON", help="of an environment that has model2vec")
+    parser.add_argument("--only", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--corpora", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3], help="of the splits")
+    parser.add_argument("--split", choices=["val", "test"], default="test", help="to score on")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the runs, and reuse them")
+    given = parser.parse_args()
+    header = ["Corpus", "Labels", "Model", "Accuracy", "By split", "Texts/s", "Compact, MB"]
+    with tempfile.TemporaryDirectory() as scratch:
+        print_markdown(header, rows((given.keep or Path(scratch)).absolute(), given))

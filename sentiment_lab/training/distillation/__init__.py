@@ -1,0 +1,1 @@
+"""A network that learns from another run's answers."""
