@@ -25,6 +25,7 @@ COMMANDS = {
     "ensemble": "combine finished runs into a better one",
     "predict": "label new texts, and explain the labels",
     "evaluate": "score saved models on another labelled file, and compare them",
+    "summarize": "estimate each class's share among unlabelled texts, by group or over time",
     "suggest": "write the next texts worth labelling, as a sheet to fill in",
     "export": "write a model as ONNX, to run without torch",
     "serve": "answer over HTTP, with a page to try it on",

@@ -96,6 +96,11 @@ def check_groups(count: int, names: Sequence[str]) -> None:
         )
 
 
+def shown(values: Sequence[str]) -> str:
+    """A group's name for a reader, from its value in each column."""
+    return " / ".join(value or "(blank)" for value in values)
+
+
 def value_order(value: str) -> tuple[bool, bool, float, str, str]:
     """The key that sorts numbers by size, then words and dates, then the blank."""
     number = as_number(value)
