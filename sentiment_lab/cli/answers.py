@@ -2,10 +2,13 @@
 
 import re
 import sys
+from collections.abc import Mapping
 from io import TextIOWrapper
+from typing import Any
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
+from sentiment_lab.data.readers.options import listed
 from sentiment_lab.inference.explanation import strongest
 from sentiment_lab.inference.labelling import Labelling
 from sentiment_lab.inference.model import Prediction
@@ -25,17 +28,24 @@ def print_answers(labelling: Labelling, format: str) -> None:
 
 def _print_table(labelling: Labelling) -> None:
     """The text comes last, so that no column's width depends on rows that are still to come."""
-    labels = {label: plain(label) for label in ("label", "", *labelling.model.labels)}
-    width = max(map(cell_len, labels.values()))
-    cells = {label: set_cell_size(shown, width) for label, shown in labels.items()}
-    print(f"{cells['label']}  probability  text", flush=True)
+    (answer, *numbers), sure = labelling.fields, labelling.model.sure
+    shown = {label: plain(label) for label in labelling.model.labels}
+    widths = sorted(map(cell_len, shown.values()))
+    # Several labels get room for two, and more push the rest of their line aside.
+    width = max(len(answer), widths[-1] if answer == "label" else sum(widths[-2:]) + 2)
+    print(answer.ljust(width), "probability", *numbers, "text", sep="  ", flush=True)
     for _, predictions in labelling:
         for prediction in predictions:
-            label, probabilities = prediction["label"], prediction["probabilities"]
-            probability = (
-                f"{probabilities[label]:.1%}" if label else f"< {labelling.model.sure:.1%}"
-            )
-            start = f"{cells[label or '']}  {probability:>11}  "
+            fields: Mapping[str, Any] = prediction
+            if fields[answer] is None:
+                cell, probability = "", f"< {sure:.1%}"
+            else:
+                labels, probabilities = listed(fields[answer]), prediction["probabilities"]
+                cell = ", ".join([shown[label] for label in labels]) or "(none)"
+                probability = " ".join([f"{probabilities[label]:.1%}" for label in labels])
+            start = f"{cell}{' ' * (width - cell_len(cell))}  {probability:>11}  "
+            for key in numbers:
+                start += f"{fields[key]:{len(key)}.2f}  "
             if labelling.explain:
                 _print_explained(start, prediction)
             else:
@@ -58,9 +68,11 @@ def _print_explained(start: str, prediction: Prediction) -> None:
             lines.append(plain(word["word"]), f"bold {colour}" if strong else colour)
             end = word["end"]
     lines.append(plain(text[end:]))
+    label = prediction["explained"]
+    about = "" if label == prediction.get("label") else f"{label}: "
     for sign, (side, colour) in _SIDES.items():
         if words := strongest(explanation, sign):
-            lines.append(f"\n{side:>{cell_len(start) - 2}}  ", colour).append(plain(words))
+            lines.append(f"\n{side:>{cell_len(start) - 2}}  ", colour).append(plain(about + words))
     Console(soft_wrap=True, force_jupyter=False).print(lines)
 
 

@@ -112,16 +112,16 @@ def _rows(arguments: argparse.Namespace, model: "Model") -> "Split":
 
 
 def _gate(arguments: argparse.Namespace, result: dict[str, Any]) -> int:
-    from sentiment_lab.cli.evaluation import points
+    from sentiment_lab.cli.evaluation import points, unit
     from sentiment_lab.scoring.metrics import goodness
 
     margin, metric, gap = arguments.no_worse_than, result["metric"], result["difference"]
     bound = points(metric, gap["at_most_worse"])
     passed = bound <= margin
-    limit = f"at most {bound:.2f} points worse" if bound > 0 else "no worse"
+    limit = f"worse by at most {bound:.2f} {unit(metric)}" if bound > 0 else "no worse"
     verdict = (
-        f"{'Passed' if passed else 'Not passed'}: with 95% confidence, {result['run']} is {limit} "
-        f"than {arguments.runs[0]}, and --no-worse-than allows {margin:g}."
+        f"{'Passed' if passed else 'Not passed'}: with 95% confidence, {result['run']} is {limit}, "
+        f"and --no-worse-than allows {margin:g}."
     )
     if not passed and points(metric, goodness(metric, gap["estimate"])) > -margin:
         verdict += " More labelled rows may settle it."

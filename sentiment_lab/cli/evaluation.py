@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from sentiment_lab.cli.scores import print_scores, span
+from sentiment_lab.data.grouping import shown
+from sentiment_lab.data.readers.options import listed
 from sentiment_lab.inference.results import Result
 from sentiment_lab.scoring.metrics import ERRORS, in_words
 from sentiment_lab.terminal import plain, print_table
@@ -42,7 +44,7 @@ def _print_slices(title: str, result: Result) -> None:
     metric = result["metric"]
     rows = [
         [
-            each["value"] or "(blank)",
+            shown([each["value"]]),
             f"{each['rows']:,}",
             in_words(metric, each["score"]),
             span(metric, each["low"], each["high"]),
@@ -58,7 +60,7 @@ def _print_slices(title: str, result: Result) -> None:
 def _print_changes(reference: str, result: Result) -> None:
     metric, gap, changed = result["metric"], result["difference"], result["changed"]
     gain, low, high = (f"{points(metric, gap[key]):+.2f}" for key in ("estimate", "low", "high"))
-    print(plain(f"{result['run']} less {reference}: {gain} points of {metric}"), end="")
+    print(plain(f"{result['run']} less {reference}: {gain} {unit(metric)}"), end="")
     print(f" (95% CI {low} to {high}).")
     kinds = {
         "now right": [each for each in changed if each["after"] == each["label"]],
@@ -70,7 +72,7 @@ def _print_changes(reference: str, result: Result) -> None:
     print(f"Changed answer: {len(changed):,} of {result['rows']:,} texts", end="")
     print(f" ({counts}). --format json lists them all.\n" if changed else ".")
     rows = [
-        ["" if position else kind, each["before"], each["after"], _short(each["text"])]
+        ["" if position else kind, *(_short(each[key]) for key in ("before", "after", "text"))]
         for kind, texts in kinds.items()
         for position, each in enumerate(texts[:_TEXTS_SHOWN])
     ]
@@ -83,5 +85,11 @@ def points(metric: str, difference: float) -> float:
     return difference if metric in ERRORS else 100 * difference
 
 
-def _short(text: str) -> str:
+def unit(metric: str) -> str:
+    """What `points` are, in words."""
+    return f"in {metric}" if metric in ERRORS else f"points of {metric}"
+
+
+def _short(cell: str | list[str]) -> str:
+    text = ", ".join(listed(cell)) or "(none)"
     return text if len(text) <= _CHARACTERS_SHOWN else text[:_CHARACTERS_SHOWN] + "…"

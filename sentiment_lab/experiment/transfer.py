@@ -24,7 +24,7 @@ def builtin_test(
     settings: Any = composer.compose([values[0] for values in typed.values()]).config["dataset"]
     corpus = build(settings | ({"slice_columns": list(by)} if by else {})).load()
     matched = model.schema.match(corpus.labels, model.labels, label_map, Options(prefix="--"))
-    rows = relabelled(corpus.scored("test"), [matched[one] for one in corpus.labels], model.labels)
+    rows = relabelled(corpus.scored("test"), [matched[one] for one in corpus.labels], model.task)
     if not len(rows):
         raise UserError("--label-map drops every row.")
     return rows

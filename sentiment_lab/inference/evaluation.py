@@ -9,33 +9,57 @@ from numpy.typing import NDArray
 
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.data.duplicates import has_copy_among
+from sentiment_lab.data.readers.cells import labels_in
+from sentiment_lab.data.readers.options import NONE
 from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.rows import read_seen
+from sentiment_lab.tasks.task import Task
 from sentiment_lab.terminal import say
 
 
-def labelled_rows(
-    texts: list[str], labels: list[str], classes: Sequence[str], schema: InputSchema
-) -> Split:
-    """The pairs that have both a text and a label, with the labels matched to a model's classes."""
+def labelled_rows(texts: list[str], labels: list[str], task: Task, schema: InputSchema) -> Split:
+    """The pairs that have both a text and a label, with the labels matched to a model's.
+
+    Each of `labels` is a cell as a file has it, which may hold several.
+    """
     if len(texts) != len(labels):
         raise UserError(f"There are {len(texts):,} texts and {len(labels):,} labels. Pair them up.")
-    names = schema.match({label for label in labels if label.strip()}, classes)
-    kept = [row for row, label in enumerate(labels) if names.get(label) and texts[row].strip()]
-    if not kept:
+    separator = None if schema.label_separator == NONE else schema.label_separator
+    cells = {cell: labels_in(cell, separator) or () for cell in set(labels)}
+    found = sorted(set[str]().union(*cells.values()))
+    matched = schema.match(found, task.labels)
+    flags = {cell: [label in own for label in found] for cell, own in cells.items()}
+    # An empty list says that no label applies, if the model can answer so.
+    usable = {cell for cell, own in cells.items() if own or (cell == "[]" and takes_several(task))}
+    kept = [row for row, cell in enumerate(labels) if cell in usable and texts[row].strip()]
+    targets = np.array([flags[labels[row]] for row in kept], bool).reshape(len(kept), len(found))
+    rows = Split([texts[row] for row in kept], targets, np.array(kept, np.int64), "row {}".format)
+    if not len(rows := relabelled(rows, [matched[label] for label in found], task)):
         raise UserError("No row has both a text and a label that the model knows.")
-    if len(kept) < len(texts):
-        say(f"Skipped {len(texts) - len(kept):,} rows without a text or a label.")
-    targets = np.array([classes.index(names[labels[row]]) for row in kept])
-    return Split([texts[row] for row in kept], targets, np.array(kept), "row {}".format)
+    if len(rows) < len(texts):
+        say(f"Skipped {len(texts) - len(rows):,} rows without a text or a label.")
+    return rows
 
 
-def relabelled(rows: Split, names: Sequence[str], labels: Sequence[str]) -> Split:
-    """The rows with their targets as positions in `labels`, where each now stands for one of
-    `names`. The rows of a name that is "" are left out."""
-    targets = np.array([labels.index(name) if name else -1 for name in names])[rows.targets]
-    return replace(rows, targets=targets).take(np.flatnonzero(targets >= 0))
+def takes_several(task: Task) -> bool:
+    """Whether its targets are rows of flags."""
+    return task.decide(np.empty((0, len(task.labels)))).ndim > 1
+
+
+def relabelled(rows: Split, names: Sequence[str], task: Task, remedy: str = "") -> Split:
+    """The rows with the task's targets, where their own labels stand for `names`.
+
+    A name that is "" drops its label, and a row that had no other is left out.
+    """
+    same = np.equal.outer(np.array(names, object), np.array(task.labels, object)).astype(bool)
+    flags = same[rows.targets] if rows.targets.ndim == 1 else rows.targets @ same
+    kept = np.flatnonzero(flags.any(axis=1) | (rows.targets.ndim > 1 and ~rows.targets.any(axis=1)))
+    if not takes_several(task) and (flags[kept].sum(axis=1) != 1).any():
+        raise UserError(
+            f"Some rows have several labels, and this model gives one to each text. {remedy}"
+        )
+    return replace(rows, targets=task.classes(flags)).take(kept)
 
 
 def unseen_rows(rows: Split, model_folder: Path | None, remedy: str) -> tuple[Split, int | None]:

@@ -14,7 +14,6 @@ from sentiment_lab.data.readers.options import Options, listed
 from sentiment_lab.data.readers.tables import as_paths, no_rows, read_table
 from sentiment_lab.data.roles import Roles, choose_roles, same_columns
 from sentiment_lab.data.schema import InputSchema
-from sentiment_lab.errors import UserError
 from sentiment_lab.inference.evaluation import relabelled
 from sentiment_lab.inference.model import Model
 from sentiment_lab.terminal import say
@@ -31,7 +30,7 @@ def read_labelled(
 ) -> Split:
     """The usable rows of one file or several, read as training read its own unless told otherwise.
 
-    Targets are positions in the model's labels. "" in `label_map` drops a label's rows. The
+    Targets are those of the model's task. "" in `label_map` drops a label's rows. The
     cells of the columns `by`, each named as for a `Grouping`, are kept.
     """
     schema = model.schema
@@ -58,11 +57,6 @@ def read_labelled(
         partial(schema.match, labels=model.labels, label_map=label_map, options=options)
     )
     rows = examples.rows
-    if rows.targets.ndim > 1:
-        raise UserError(
-            "Some rows have several labels, and this model gives one to each text. "
-            + options.advise("To score the others", "multilabel", False)
-        )
     for reason, ids in examples.skipped.items():
         places = [*map(rows.origin, ids[:3].tolist()), *(["..."] if len(ids) > 3 else [])]
         reason = "dropped label" if reason == DROPPED else reason
@@ -71,7 +65,8 @@ def read_labelled(
         say(f"Skipped {len(rows) - len(fair):,} that suggest picked for being hard.")
         rows = fair
     kept = {name: [own[row] for row in rows.ids.tolist()] for name, own in cells.items()}
-    return relabelled(replace(rows, columns=kept), examples.classes, model.labels)
+    remedy = options.advise("To score the others", "multilabel", False)
+    return relabelled(replace(rows, columns=kept), examples.classes, model.task, remedy)
 
 
 def _roles(columns: Columns, schema: InputSchema) -> Roles:

@@ -15,7 +15,7 @@ from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import atomic, read_json, write_json
-from sentiment_lab.inference.explanation import Influence, weigh, word_spans
+from sentiment_lab.inference.explanation import Influence, explanations
 from sentiment_lab.inference.upgrade import upgrade_manifest
 from sentiment_lab.migrations import FORMAT, format_of
 from sentiment_lab.models.classifier import Classifier
@@ -46,6 +46,7 @@ class Prediction(TypedDict):
     score: NotRequired[float]  # for ratings, the expected one
     probabilities: dict[str, float]
     explanation: NotRequired[list[Influence]]
+    explained: NotRequired[str]  # the label that the explanation is about
 
 
 @dataclass(frozen=True)
@@ -89,15 +90,20 @@ class Model:
         columns["probabilities"] = [
             dict(zip(self.labels, row, strict=True)) for row in probabilities.tolist()
         ]
+        if explain and strings:
+            leading = self.task.leading(probabilities).tolist()
+            columns["explanation"] = explanations(self.classifier, self._log_odds, strings, leading)
+            columns["explained"] = [self.labels[label] for label in leading]
         predictions: list[Any] = [
             dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
         ]
-        if explain:
-            leading = self.task.leading(probabilities).tolist()
-            for prediction, text, label in zip(predictions, strings, leading, strict=True):
-                spans = word_spans(self.classifier, text)
-                prediction["explanation"] = weigh(self.logits, text, spans, label)
         return predictions
+
+    def _log_odds(self, texts: list[str], labels: NDArray[np.int64]) -> NDArray[np.float64]:
+        logits, odds = self.logits(texts), np.empty(len(texts))
+        for label in set(labels.tolist()):
+            odds[labels == label] = self.task.log_odds(logits[labels == label], label)
+        return odds
 
     def evaluate(
         self, texts: Iterable[str | None], labels: Iterable[Any], all_rows: bool = False
@@ -105,11 +111,12 @@ class Model:
         """The scores on labelled texts, under the keys of a record's `metrics.test`.
 
         Rows without a text or a label are left out, and unless `all_rows`, so are those that the
-        model trained on.
+        model trained on. A row of multi-label data has a list of labels.
         """
         from sentiment_lab.inference.evaluation import labelled_rows, unseen_rows
 
-        rows = labelled_rows(as_strings(texts), as_strings(labels), self.labels, self.schema)
+        cells = [list(own) if isinstance(own, tuple | set | np.ndarray) else own for own in labels]
+        rows = labelled_rows(as_strings(texts), as_strings(cells), self.task, self.schema)
         if not all_rows:
             rows = unseen_rows(rows, self.folder, "all_rows=True")[0]
         return self.task.score(self.answer(rows))

@@ -142,6 +142,8 @@ def _arrow_type(kinds: Kinds) -> Any:
     kind = float if kinds == {int, float} else next(iter(kinds)) if len(kinds) == 1 else str
     if isinstance(kind, pa.DataType):
         return kind
+    if kind == list[str]:
+        return pa.list_(pa.string())
     if kind is Influence:
         word = {"word": pa.string(), "start": pa.int64(), "end": pa.int64(), "weight": pa.float64()}
         return pa.list_(pa.struct(word))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sentiment_lab.data.corpus import Split
 from sentiment_lab.data.grouping import check_groups, grouped
 from sentiment_lab.data.labels import label_key
 from sentiment_lab.errors import UserError, suggest
-from sentiment_lab.inference.evaluation import unseen_by_all
+from sentiment_lab.inference.evaluation import takes_several, unseen_by_all
 from sentiment_lab.inference.model import Model
 from sentiment_lab.scoring.automation import automation
 from sentiment_lab.scoring.gate import difference
@@ -36,7 +37,8 @@ def evaluate(
     differences are in `metric`, by default the first model's.
     """
     first = models[0]
-    orders = [_order(model, first) for model in models]
+    for model in models:
+        _check_alike(model, first)
     readings = _readings(models, read)
     values = _values(readings[0], by)
     seen: Sequence[int | None] = [0] * len(models)
@@ -48,8 +50,8 @@ def evaluate(
     say(f"Rows scored: {len(rows):,}")
 
     answered = [
-        _answer(model, order, own.texts, HeldOut.of(rows))
-        for model, order, own in zip(models, orders, readings, strict=True)
+        _answer(model, first, own.texts, HeldOut.of(rows))
+        for model, own in zip(models, readings, strict=True)
     ]
     results = []
     for answers, left_out in zip(answered, seen, strict=True):
@@ -67,15 +69,16 @@ def evaluate(
     return results
 
 
-def _order(model: Model, first: Model) -> list[int]:
-    """Where the model has each of the first one's labels."""
-    keys, wanted = ([label_key(label) for label in each.labels] for each in (model, first))
-    if sorted(keys) != sorted(wanted):
+def _check_alike(model: Model, first: Model) -> None:
+    def answers(each: Model) -> str:
+        return f"{'any' if takes_several(each.task) else 'one'} of {', '.join(each.labels)}"
+
+    same = set(map(label_key, model.labels)) == set(map(label_key, first.labels))
+    if not same or takes_several(model.task) != takes_several(first.task):
         raise UserError(
-            f"{first.folder} answers {', '.join(first.labels)}, and {model.folder} answers "
-            f"{', '.join(model.labels)}, so their scores cannot be compared. Evaluate each alone."
+            f"{first.folder} answers {answers(first)}, and {model.folder} answers "
+            f"{answers(model)}, so their scores cannot be compared. Evaluate each alone."
         )
-    return list(map(keys.index, wanted))
 
 
 def _readings(models: Sequence[Model], read: Callable[[Model], Split]) -> list[Split]:
@@ -100,26 +103,31 @@ def _values(rows: Split, by: Sequence[str]) -> np.ndarray:
     return np.array(values, object)
 
 
-def _answer(model: Model, order: list[int], texts: list[str], held: HeldOut) -> Predictions:
-    """By the model's own decision, with the labels in the first model's order."""
-    own = model.task.answer(held, model.logits(texts))
-    predicted = np.argsort(order)[own.predicted]
-    return replace(own, predicted=predicted, probabilities=own.probabilities[:, order])
+def _answer(model: Model, first: Model, texts: list[str], held: HeldOut) -> Predictions:
+    """By the model's own decision, but with the first model's order of labels and its ratings."""
+    keys, logits, task = list(map(label_key, model.labels)), model.logits(texts), model.task
+    order = [keys.index(label_key(label)) for label in first.labels]
+    decided = task.distributions(task.decide(task.probabilities(logits)))[:, order]
+    return replace(first.task.answer(held, logits[:, order]), predicted=first.task.classes(decided))
 
 
 def _changed(
     labels: Sequence[str], rows: Split, old: Predictions, new: Predictions
 ) -> list[dict[str, Any]]:
     """The texts that changed answer, those first whose probabilities moved most."""
-    changed = np.flatnonzero(old.predicted != new.predicted)
+
+    def named(target: Any) -> str | list[str]:
+        return list(compress(labels, target)) if target.ndim else labels[target]
+
+    changed = np.flatnonzero((old.flags[1] != new.flags[1]).any(axis=1))
     moved = np.abs(new.probabilities - old.probabilities)[changed].sum(axis=1)
     return [
         {
             "text": rows.texts[row],
             "origin": rows.origin(int(rows.ids[row])),
-            "label": labels[old.truth[row]],
-            "before": labels[old.predicted[row]],
-            "after": labels[new.predicted[row]],
+            "label": named(old.truth[row]),
+            "before": named(old.predicted[row]),
+            "after": named(new.predicted[row]),
         }
         for row in changed[np.argsort(-moved, kind="stable")].tolist()
     ]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from reviews import ODD_TEXTS, options, write_csv
+from reviews import ODD_TEXTS, make_reviews, options, write_csv
 
 import sentiment_lab
 from sentiment_lab.inference import explanation
@@ -94,3 +94,11 @@ def test_the_terminal_gets_colours_and_json_gets_offsets(trained, cli, monkeypat
     coloured = cli(*words).out
     assert re.search(r"32mgreat\x1b.*31mrude\x1b", coloured)
     assert "\x1b[2J" not in coloured
+
+
+def test_texts_are_explained_together_as_they_are_alone(trained, monkeypatch):
+    monkeypatch.setattr(explanation, "_CHARACTERS_TO_READ", 400)  # several blocks
+    model = sentiment_lab.load(trained("model=nbsvm"))
+    texts = ["", "Great great room", "!", *(text for text, _ in make_reviews(9)), "dull dull", " "]
+    assert model.predict(texts, True) == [model.predict(text, True)[0] for text in texts]
+    assert model.predict([], True) == []
