@@ -1,15 +1,16 @@
 """Every model as a scikit-learn estimator."""
 
+import operator
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from sentiment_lab.cache import in_memory
 from sentiment_lab.config.compose import resolve
@@ -17,9 +18,13 @@ from sentiment_lab.config.resolved import Config, build_learner
 from sentiment_lab.data.collector import LabelledRows
 from sentiment_lab.data.corpus import Corpus, Split
 from sentiment_lab.data.dataset import Splitting
-from sentiment_lab.data.labels import order_classes
+from sentiment_lab.data.given_labels import GivenLabels, as_sets, read_labels
+from sentiment_lab.data.labels import order_classes, positive_last
+from sentiment_lab.data.names import is_rating_name
+from sentiment_lab.data.ratings import MIN_STEPS, ratings_of
 from sentiment_lab.data.readers.cells import as_text
 from sentiment_lab.data.source import Contents
+from sentiment_lab.data.targets import Targets
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.model import as_strings
 from sentiment_lab.training.fit import fit_on_all, task_of
@@ -27,7 +32,7 @@ from sentiment_lab.training.learner import Context
 
 # Of the settings that belong to a run or to its files, an estimator has only these.
 _SPLITTING = ("val_share", "split_seed", "cross_validate")
-_OF_THE_DATA = {f"dataset.{key}" for key in (*_SPLITTING, "positive_label")}
+_OF_THE_DATA = (*_SPLITTING, "positive_label", "classes", "ordered")
 _OF_A_RUN = ("dataset", "output_dir", "score_test", "refit", "logger", "search", "tags", "notes")
 
 
@@ -43,7 +48,7 @@ class SentimentClassifier(ClassifierMixin, BaseEstimator):
         config_dir: A folder of your own configs and classes.
 
     Attributes:
-        classes_: The labels, sorted, as they were given.
+        classes_: The labels as they were given, sorted, or the columns of a matrix.
         model_: The fitted `Model`, which also explains its answers.
     """
 
@@ -58,22 +63,25 @@ class SentimentClassifier(ClassifierMixin, BaseEstimator):
         self.config_dir = config_dir
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from texts and their labels: lists, arrays or Series of one length."""
-        texts, labels = _texts(X), column_or_1d(y, warn=True)
-        check_consistent_length(texts, labels)
-        if missing := sum(not name for name in as_strings(labels)):
-            raise ValueError(f"y lacks {missing:,} labels (blank or NaN). Drop those rows.")
-        check_classification_targets(labels)
-        classes, numbers = np.unique(labels, return_inverse=True)
-        if len(classes) < 2:
+        """Learn from texts and their labels: lists, arrays or Series of one length.
+
+        For several labels to a text, `y` is a matrix or DataFrame of 0 and 1 with a column for
+        each label, or it holds a list or set of labels for each text.
+        """
+        texts, config = _texts(X), self._config()
+        dataset, column = _order_of(y) | _given(config["dataset"]), as_text(getattr(y, "name", ""))
+        labels = read_labels(y, fractions=dataset.get("ordered") or is_rating_name(column))
+        check_consistent_length(texts, labels.targets)
+        if len(classes := labels.classes) < 2:
             raise ValueError(f"y has {len(classes)} class, and a classifier needs two or more.")
-        config = self._config()
-        corpus = _corpus(texts, list(map(as_text, classes.tolist())), numbers, config["dataset"])
+        if (labels.targets == labels.targets[0]).all():
+            raise ValueError("Every row of y has the same labels, so there is nothing to learn.")
+        corpus = _corpus(texts, labels, column, dataset)
         task = task_of(corpus, config["metric"], config["threshold"])
         context = Context(config["seed"], quiet=True)
         with in_memory():
             self.model_ = fit_on_all(build_learner(config), corpus, task, context)
-        self.classes_ = classes
+        self.classes_, self._restore = classes, labels.restore
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -81,11 +89,25 @@ class SentimentClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.model_.probabilities(_texts(X))[:, self._columns]
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The labels that serve the `metric` best, which favours rare ones in lopsided data."""
+    def predict(self, X: Any) -> Any:
+        """The labels that serve the `metric` best, which favours rare ones in lopsided data.
+
+        They come in the form that `fit` was given.
+        """
         check_is_fitted(self)
-        chosen = self.model_.task.decide(self.model_.probabilities(_texts(X)))
-        return self.classes_[np.argsort(self._columns)[chosen]]
+        found = self._restore(self._decide(X))
+        if isinstance(found, pd.DataFrame) and isinstance(X, pd.Series | pd.DataFrame):
+            found.index = X.index
+        return found
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the texts whose label is right or, with several to a text, all labels."""
+        check_is_fitted(self)
+        found, wanted = self._decide(X), read_labels(y, fractions=True)
+        check_consistent_length(found, wanted.targets)
+        sets = as_sets(self.classes_, found), as_sets(wanted.classes, wanted.targets)
+        right = list(map(operator.eq, *sets))
+        return float(np.average(right, weights=sample_weight))
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write a model's folder, for `load`, `predict`, `export` and `serve`."""
@@ -108,7 +130,13 @@ class SentimentClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.string = False, True
+        tags.classifier_tags.multi_label = True
         return tags
+
+    def _decide(self, X: Any) -> Targets:
+        """The model's answers, in terms of `classes_`."""
+        chosen = self.model_.task.decide(self.model_.probabilities(_texts(X)))
+        return _reordered(chosen, np.argsort(self._columns))
 
     @property
     def _columns(self) -> list[int]:
@@ -120,7 +148,7 @@ class SentimentClassifier(ClassifierMixin, BaseEstimator):
             raise UserError('overrides takes a dict, such as {"optimizer.lr": 1e-3}.')
         overrides = {"model": self.model, **(self.overrides or {})}
         for key, value in overrides.items():
-            if key.partition(".")[0] in _OF_A_RUN and key not in _OF_THE_DATA:
+            if key.partition(".")[0] in _OF_A_RUN and key.partition(".")[2] not in _OF_THE_DATA:
                 raise UserError(
                     f"'{key}' is a setting of a run, and has no effect on an estimator. "
                     "Leave it out, or use sentiment_lab.train."
@@ -141,9 +169,39 @@ def _texts(X: Any) -> list[str]:
     return as_strings(X)
 
 
-def _corpus(texts: list[str], names: list[str], numbers: NDArray[Any], dataset: Config) -> Corpus:
-    classes = order_classes(names, as_text(dataset["positive_label"]))
-    targets = np.array([classes.index(name) for name in names])[numbers]
+def _given(dataset: Config) -> Config:
+    return {key: dataset[key] for key in _OF_THE_DATA if dataset[key] is not None}
+
+
+def _order_of(y: Any) -> Config:
+    """The settings that an ordered pandas Categorical stands for."""
+    kind = getattr(y, "dtype", None)
+    if not getattr(kind, "ordered", False):
+        return {}
+    classes = [name for name in kind.categories if (y == name).any()]  # type: ignore[union-attr]
+    return {"classes": classes, "ordered": len(classes) >= MIN_STEPS}
+
+
+def _corpus(texts: list[str], labels: GivenLabels, column: str, dataset: Config) -> Corpus:
+    names, given = list(map(as_text, labels.classes.tolist())), dataset.get("classes", ())
+    described = {as_text(name): given[name] if isinstance(given, dict) else None for name in given}
+    if len(set(names)) < len(names) or (described and not described.keys() >= set(names)):
+        raise ValueError(
+            f"y has the labels {', '.join(names)}. "
+            "They must differ, and dataset.classes, if it is set, must list them all."
+        )
+    positive = as_text(dataset.get("positive_label"))
+    listed = [name for name in described if name in names]  # a fold may lack some
+    classes = positive_last(listed, positive) if listed else order_classes(names, positive)
+    targets = _reordered(labels.targets, [classes.index(name) for name in names])
     rows = Split(texts, targets, np.arange(len(texts)), "row {}".format)
-    contents = Contents("texts", LabelledRows(rows, classes, {}), np.zeros(len(rows), np.int64))
-    return Splitting(**{key: dataset[key] for key in _SPLITTING}).without_test(contents)
+    labelled = LabelledRows(rows, classes, {}, listed=described)
+    ratings = ratings_of(labelled, column, dataset.get("ordered"))
+    contents = Contents("texts", labelled, np.zeros(len(rows), np.int64), ratings=ratings)
+    splitting = Splitting(**{key: dataset[key] for key in _SPLITTING if key in dataset})
+    return splitting.without_test(contents)
+
+
+def _reordered(targets: Targets, places: Any) -> Targets:
+    """The same targets once each label has moved to its new place."""
+    return np.array(places)[targets] if targets.ndim == 1 else targets[:, np.argsort(places)]

@@ -7,7 +7,8 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from reviews import make_reviews, nonce, options
+from reviews import make_reviews, mixed_reviews, nonce, options, rated_reviews
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
@@ -103,6 +104,74 @@ def test_labels_come_back_as_they_were_given(values):
     assert classifier.classes_[classifier.predict_proba(NEW).argmax(axis=1)].tolist() == values
 
 
+@pytest.fixture(scope="module")
+def mixed():
+    """Texts, and their labels as columns of 0 and 1, out of alphabetical order."""
+    table = pd.DataFrame(mixed_reviews(160), index=range(160, 0, -1))
+    return table[0], table[1].str.get_dummies("#")[["positive", "negative", "neutral"]]
+
+
+def _lists(flags, kind=list):
+    return [kind(sorted(flags.columns[row])) for row in flags.to_numpy(bool)]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda flags: flags,
+        lambda flags: flags.to_numpy(bool),
+        lambda flags: flags.to_numpy(np.int8),
+        lambda flags: sparse.csr_matrix(flags.to_numpy()),
+        _lists,
+        lambda flags: _lists(flags, tuple),
+    ],
+)
+def test_several_labels_come_back_in_the_form_given(mixed, form):
+    texts, flags = mixed
+    classifier = SentimentClassifier("nbsvm").fit(texts, form(flags))
+    some, wanted = texts[:8], form(flags[:8])
+    found = pickle.loads(pickle.dumps(classifier)).predict(some)
+    assert type(found) is type(wanted) and repr(found) == repr(wanted)
+    assert classifier.score(some, wanted) == 1 > classifier.score(texts[8:16], wanted)
+    columns = flags[classifier.classes_] if classifier.classes_.dtype == object else flags
+    assert ((classifier.predict_proba(some) > 0.5) == columns[:8].to_numpy()).all()
+
+
+def test_several_labels_work_with_scikit_learn_though_a_fold_lacks_one(mixed):
+    texts, flags = mixed
+    y = flags.assign(once=np.arange(160) == 0, never=0).to_numpy(int).tolist()
+    scores = cross_val_score(SentimentClassifier("nbsvm"), texts, y, cv=2, scoring="recall_micro")
+    assert scores.min() > 0.9
+
+
+def test_ratings_are_known_by_name_by_category_or_by_a_setting():
+    texts, stars = map(pd.Series, zip(*rated_reviews(90), strict=True))
+    words = stars.map({1: "low", 3: "mid", 5: "high"})
+    scale = ["low", "mid", "high"]
+    for y, overrides, ratings in [
+        (stars.rename("stars") - 0.5, {}, (0.5, 2.5, 4.5)),
+        (stars.tolist(), {"dataset.ordered": True}, (1, 3, 5)),
+        (words.astype(pd.CategoricalDtype(scale, ordered=True)), {}, (1, 2, 3)),
+        (words, {"dataset.ordered": True, "dataset.classes": scale}, (1, 2, 3)),
+    ]:
+        classifier = SentimentClassifier("naive_bayes", {"metric": "mae", **overrides}).fit(
+            texts, y
+        )
+        assert classifier.model_.task.ratings == ratings
+        assert classifier.predict(texts).tolist() == list(y) and classifier.score(texts, y) == 1
+        assert classifier.model_.predict(NEW[0])[0]["score"] > ratings[1]
+    with pytest.raises(UserError, match=r"dataset\.ordered=true"):
+        SentimentClassifier("naive_bayes", {"metric": "mae"}).fit(texts, stars.tolist())
+
+
+@pytest.mark.parametrize("kind", [list, set, frozenset, np.array])
+def test_a_frame_may_hold_several_labels_in_any_container(cli, mixed, kind):
+    texts, flags = mixed
+    frame = pd.DataFrame({"text": [*texts, "So so"], "labels": [*_lists(flags, kind), kind([])]})
+    run = sentiment_lab.train("model=naive_bayes dataset.multilabel=true", data=frame)
+    assert Record.read(run).audit["classes"]["train"] == flags.sum().sort_index().tolist()
+
+
 @pytest.mark.parametrize("rows", [2, 5, 60, 400])
 def test_it_learns_from_all_the_rows(rows):
     texts = [f"{text} {nonce(row)}" for row, text in enumerate(TEXTS[:rows])]
@@ -126,6 +195,9 @@ def test_mistakes_are_named():
             SentimentClassifier("nbsvm", overrides).fit(TEXTS, LABELS)
     with pytest.raises(ValueError, match="lacks 1 labels"):
         SentimentClassifier("nbsvm").fit(TEXTS, [None, *LABELS[1:]])
+    for y, message in (([["a"], None] * 200, "no list"), (np.full((400, 2), 2), "only 0 and 1")):
+        with pytest.raises(ValueError, match=message):
+            SentimentClassifier("nbsvm").fit(TEXTS, y)
     with pytest.raises(ValueError, match="one column"):
         SentimentClassifier("nbsvm").fit(pd.DataFrame({"a": TEXTS, "b": TEXTS}), LABELS)
 

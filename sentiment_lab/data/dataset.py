@@ -102,8 +102,8 @@ class Splitting:
         units, share = splits.find_units(rows.keys, rows.groups), self._val_share
         side = splits.draw(units, rows.targets, [1 - share, share], self.split_seed)
         train, val = (np.flatnonzero(side == one) for one in (TRAIN, VAL))
-        trained = label_counts(rows.targets[train], len(contents.labelled.classes))
-        if not (len(val) and trained.all()):
+        count = partial(label_counts, labels=len(contents.labelled.classes))
+        if not len(val) or not count(rows.targets[train])[count(rows.targets) > 0].all():
             return self._in_folds(contents, at_least=2)
         unlabelled = partial(_without_copies, contents.unlabelled, held_out := rows.take(val))
         return replace(

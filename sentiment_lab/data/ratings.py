@@ -1,39 +1,45 @@
 """Whether classes are the steps of a scale, and the value of each."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
+from sentiment_lab.data.collector import LabelledRows
 from sentiment_lab.data.names import as_number, is_rating_name, polarity
 from sentiment_lab.data.readers.options import Options
 from sentiment_lab.errors import UserError
 
-_MIN_STEPS = 3
+MIN_STEPS = 3
 _WITH_UNIT = re.compile(r"(\d+(?:[.,]\d+)?)\D")  # as in `4 stars`, `4/5` and `4星`
 
 
-def find_ratings(
-    classes: Sequence[str], column: str, ordered: bool | None = None, listed: bool = False
+def ratings_of(
+    labelled: LabelledRows, column: str | list[str], ordered: bool | None
 ) -> tuple[float, ...] | None:
     """The value of each class, ascending, if they are ratings. Words count from 1.
 
-    `column` names the label column, `ordered` is the setting of that name, and `listed` says
-    that the user gave the classes their order.
+    `column` names the label column, and `ordered` is the setting of that name.
     """
-    if ordered is False:
+    classes, multilabel = labelled.classes, labelled.rows.targets.ndim > 1
+    if ordered and multilabel:
+        raise UserError(
+            "dataset.ordered=true needs one label for each text, and this data is multi-label. "
+            "Leave it out."
+        )
+    if ordered is False or multilabel:
         return None
-    if len(classes) < _MIN_STEPS:
+    if len(classes) < MIN_STEPS:
         if ordered:
             raise UserError(
-                f"dataset.ordered=true needs {_MIN_STEPS} or more classes, and there are only "
+                f"dataset.ordered=true needs {MIN_STEPS} or more classes, and there are only "
                 f"{', '.join(classes)}. Leave it out."
             )
         return None
     values = list(map(_number, classes))
     numbers = _ascending(values)
-    if numbers and (ordered or is_rating_name(column) or all(map(is_rating_name, classes))):
+    named = isinstance(column, str) and is_rating_name(column)
+    if numbers and (ordered or named or all(map(is_rating_name, classes))):
         return numbers
-    if _ascending(list(map(polarity, classes))) or (ordered and listed and None in values):
+    if _ascending(list(map(polarity, classes))) or (ordered and labelled.listed and None in values):
         return tuple(float(step + 1) for step in range(len(classes)))
     if ordered:
         advice = (

@@ -10,7 +10,7 @@ from sentiment_lab.data.builtin import BUILTINS
 from sentiment_lab.data.collector import Ints, LabelledRows
 from sentiment_lab.data.labels import label_key, name_classes, tidy
 from sentiment_lab.data.pooling import Table, pool
-from sentiment_lab.data.ratings import find_ratings
+from sentiment_lab.data.ratings import ratings_of
 from sentiment_lab.data.readers import folders, layout
 from sentiment_lab.data.readers.archives import unpacked
 from sentiment_lab.data.readers.batch import Batch
@@ -232,19 +232,8 @@ class Source:
         )
         unlabelled = partial(self._unlabelled, labelled.unlabelled, more)
         labelled = replace(labelled, label_map=label_map, listed=self._classes)
-        ratings = self._ratings(labelled, roles.label)
+        ratings = ratings_of(labelled, roles.label, self.ordered)
         return Contents(name, labelled, supplied, schema, unlabelled, ratings, tuple(roles.slices))
-
-    def _ratings(self, labelled: LabelledRows, column: str | list[str]) -> tuple[float, ...] | None:
-        if labelled.rows.targets.ndim == 1:
-            name = column if isinstance(column, str) else ""
-            return find_ratings(labelled.classes, name, self.ordered, bool(self.classes))
-        if self.ordered:
-            raise UserError(
-                "dataset.ordered=true needs one label for each text, and this data is multi-label. "
-                + self._options.advise("Leave it out, or skip such rows", "multilabel", False)
-            )
-        return None
 
     def _unlabelled(self, rows: list[str], more: Callable[[], list[str]]) -> list[str]:
         texts = rows + more()

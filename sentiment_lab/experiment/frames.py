@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -69,4 +70,11 @@ def _column(cells: pd.Series) -> pa.Array:
     try:
         return pa.array(cells, from_pandas=True)
     except (pa.ArrowException, UnicodeError, OverflowError):  # such as numbers among texts
-        return pa.array(map(as_text, cells.where(cells.notna(), None)), pa.string())
+        return pa.array(map(_as_cell, cells.where(cells.notna(), None)), pa.string())
+
+
+def _as_cell(value: Any) -> str:
+    """As text. Several labels, in whatever container, are spelled as a list."""
+    if isinstance(value, set | frozenset | tuple | np.ndarray):
+        return as_text(sorted(map(as_text, value)))
+    return as_text(value)
