@@ -4,6 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from sentiment_lab.scoring.metrics import ERRORS, goodness
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.statistics import LEVEL, estimate, p_value
 
@@ -13,12 +14,14 @@ _WORTH_IT = 0.01  # of the metric, for twice the labels
 def verdict(metric: str, half: Predictions, whole: Predictions) -> str:
     """Some sentences, from the answers for the same rows after half of the labels and after all."""
     before, after = (estimate(metric, [answers]) for answers in (half, whole))
-    gain, rows = after.mean - before.mean, len(whole.ids)
+    moved, rows = after.mean - before.mean, len(whole.ids)
+    gain = goodness(metric, moved)
     error = float(np.std(after.influence - before.influence) * rows**0.5)
     # A few rows on which both agree show no spread, and must not pass for certainty.
     margin = NormalDist().inv_cdf(1 - LEVEL / 2) * error + 2 / rows
-    change = f"{metric} changed by {100 * gain:+.1f} ± {100 * margin:.1f} points"
-    change = f"From half of the labels to all, {change}"
+    amount = f"{100 * moved:+.1f} ± {100 * margin:.1f} points"
+    amount = f"{moved:+.3f} ± {margin:.3f}" if metric in ERRORS else amount
+    change = f"From half of the labels to all, {metric} changed by {amount}"
     if gain - margin > 0:
         return f"More labels still pay. {change}."
     if gain + margin < _WORTH_IT:

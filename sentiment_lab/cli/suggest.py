@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sentiment_lab.cli.loading import add_device_argument, add_run_arguments, load_model
 from sentiment_lab.cli.reading import add_input_argument, add_reading_arguments, reading_options
@@ -85,13 +85,15 @@ def run(arguments: argparse.Namespace) -> None:
     if len(rows) < count:
         say(f"Only {len(rows):,} different texts are left without a label.")
     say(f"Saved in {output}: {len(rows) - drawn:,} texts picked, and {drawn:,} drawn at random.")
-    say(f"Fill in the column {', '.join(sheet.labels)} with: {', '.join(model.labels)}")
-    _say_how_to_train(dataset.get("path"), output)
+    say(sheet.instructions)
+    _say_how_to_train(dataset.get("path"), output, sheet.settings)
     if arguments.curve is not False:
         _print_curve(origin, arguments.curve)
 
 
-def _say_how_to_train(earlier: str | list[str] | None, sheet: Path) -> None:
+def _say_how_to_train(
+    earlier: str | list[str] | None, sheet: Path, settings: dict[str, Any]
+) -> None:
     from sentiment_lab.data.readers.options import Options, listed
 
     if not earlier:
@@ -99,11 +101,13 @@ def _say_how_to_train(earlier: str | list[str] | None, sheet: Path) -> None:
     paths = (path.absolute() for path in [*map(Path, listed(earlier)), sheet])
     shown = (path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path for path in paths)
     files = list(dict.fromkeys(map(str, shown)))
-    say(Options().advise("Then train as before, with", "path", files))
+    words = (Options().override(*each) for each in {"path": files, **settings}.items())
+    say(f"Then train as before, with:\n  {' '.join(words)}")
 
 
 def _print_curve(origin: "LabelledRun | None", however_slow: bool) -> None:
     from sentiment_lab.analysis.gain import verdict
+    from sentiment_lab.scoring.metrics import in_words
     from sentiment_lab.scoring.statistics import estimate
 
     try:
@@ -119,6 +123,6 @@ def _print_curve(origin: "LabelledRun | None", however_slow: bool) -> None:
     rows = []
     for point in points:
         score, loss = (estimate(name, [point.answers]).mean for name in (metric, "log_loss"))
-        rows.append([f"{point.rows:,}", f"{score:.1%}", f"{loss:.3f}"])
+        rows.append([f"{point.rows:,}", in_words(metric, score), f"{loss:.3f}"])
     print_table(["training rows", metric, "log loss"], rows, left=0)
     print(verdict(metric, points[-2].answers, points[-1].answers))

@@ -15,7 +15,7 @@ from sentiment_lab.data import limits, names
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.data.grouping import Grouping
 from sentiment_lab.data.labels import find_separator, label_key, order_classes, positive_last, tidy
-from sentiment_lab.data.picked import picked_in
+from sentiment_lab.data.picked import left_blank, picked_in
 from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.data.readers.cells import as_flag, is_missing, labels_flagged, labels_in
 from sentiment_lab.data.readers.options import NONE, Options, listed
@@ -93,6 +93,7 @@ class Collector:
         if () in labels.values():  # `nan` is a text like any other, unless its label is missing too
             rows = zip(texts, cells, strict=True)
             texts = ["" if labels[c] == () and is_missing(text) else text for text, c in rows]
+        self.skip(NO_LABEL, ids[left_blank(batch, listed(roles.label))])
         codes = {cell: self._sets[found or ()] for cell, found in labels.items()}
         self._codes.append(np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells)))
         self._spellings.update(*filter(None, labels.values()))
@@ -300,15 +301,15 @@ def check_classes(examples: LabelledRows, train: Ints, column: str | list[str]) 
             "dataset.classes lists. Label two or more texts for each class."
             + _advise_classes(examples, absent, " Or leave it out")
         )
-    if len(classes) < 2 and not has_label(rows.targets, 0).all():
+    if (rows.targets == rows.targets[0]).all():
         raise UserError(
-            f"'{classes[0]}' is the only label (column '{column}'), and multi-label data needs "
-            "two. Give the other rows a label of their own, and leave out dataset.multilabel."
+            f"Every row has the label {' and '.join(map(repr, classes))} (column '{column}'), and "
+            "a classifier needs two classes. Check dataset.label_column and dataset.label_map."
         )
     if len(classes) < 2:
         raise UserError(
-            f"Every row has the label '{classes[0]}' (column '{column}'), and a classifier needs "
-            "two classes. Check dataset.label_column and dataset.label_map."
+            f"'{classes[0]}' is the only label (column '{column}'), and multi-label data needs "
+            "two. Give the other rows a label of their own, and leave out dataset.multilabel."
         )
     trained = label_counts(rows.targets[train], len(classes))
     stray = np.flatnonzero((counts == 1) | (trained == 0))

@@ -120,6 +120,9 @@ class MultiLabel(Task):
         own = self.thresholds if self.threshold is None else self.threshold
         return np.array(0.5 if own is None else own, np.float64)
 
+    def _leanings(self) -> Floats:
+        return np.stack([self._cuts(), 1 - self._cuts()], axis=-1)
+
     def leading(self, probabilities: NDArray[Any]) -> NDArray[np.int64]:
         return (probabilities + self.decide(probabilities)).argmax(axis=1)
 

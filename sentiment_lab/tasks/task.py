@@ -190,6 +190,16 @@ class Task(ABC):
     def decide(self, probabilities: NDArray[Any]) -> Targets:
         """What to answer for each row, as hard targets."""
 
+    def margins(self, probabilities: NDArray[Any]) -> Floats:
+        """For each row, by how much its answer leads the next in the closest choice: 0 to 1."""
+        scores = np.sort(self.choices(probabilities) * self._leanings(), axis=2)
+        return ((scores[..., -1] - scores[..., -2]) / scores.sum(axis=2).clip(1e-300)).min(axis=1)
+
+    def _leanings(self) -> Floats:
+        """What the decision multiplies the options of each choice by."""
+        own = self.weights if self.threshold is None else (self.threshold, 1 - self.threshold)
+        return np.array(own or 1.0)
+
     @abstractmethod
     def leading(self, probabilities: NDArray[Any]) -> NDArray[np.int64]:
         """For each row the one label that stands for its answer, which an explanation is about."""

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from reviews import CUES, make_reviews, noisy_reviews, nonce, write_csv
+from reviews import CUES, make_reviews, mixed_reviews, noisy_reviews, nonce, write_csv
 
 import sentiment_lab
 from sentiment_lab.analysis.gain import verdict
@@ -26,6 +26,7 @@ from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.runs.record import Record
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.multilabel import MultiLabel
 from sentiment_lab.training.fit import fit, task_of
 
 NOTHING = np.empty(0, np.int64)
@@ -78,6 +79,20 @@ def test_picked_texts_lie_where_the_decision_turns(threshold, edge):
     assert [row.kind for row in rows] == ["random", "picked"] * 10
     distances = [abs(float(row.text.split()[1]) - edge) for row in rows]
     assert max(distances[1::2]) < 1 < np.median(distances[::2])
+
+
+def test_with_several_labels_a_text_is_picked_for_any_one_near_its_threshold():
+    class Two:
+        def outputs(self, texts):
+            logits = np.array([text.split()[1:] for text in texts], np.float32)
+            return Outputs(logits, np.ones(len(texts), bool))
+
+    logits = np.random.default_rng(0).uniform(-9, 9, (3000, 2))
+    texts = [f"{nonce(n)} {a:.2f} {b:.2f}" for n, (a, b) in enumerate(logits)]
+    model = Model(Two(), MultiLabel(("bags", "delay"), thresholds=(0.5, 0.12)))
+    rows = choose(model, from_texts(texts), NOTHING, 20, 0)
+    near = np.abs(Two().outputs(picked(rows)).logits - [0, -2]) < 0.7
+    assert near.any(axis=1).all() and not near.all(axis=0).any()
 
 
 def test_picked_texts_are_varied():
@@ -147,6 +162,34 @@ def test_a_partly_filled_sheet_trains_beside_the_first_file(cli, new, suffix):
     assert "is no blank sheet" in refused.err
     assert suggest(cli, run, "--count", 500, "--no-curve", output="next.csv").status == 0
     assert set(pd.read_csv("next.csv")["text"]) == set(NEW) - set(sheet["text"][:25])
+
+
+@pytest.mark.parametrize("form", ["lists", "separator", "columns"])
+def test_on_a_sheet_of_several_labels_a_blank_row_is_unlabelled(cli, new, form):
+    first = pd.DataFrame(mixed_reviews(60), columns=["text", "tags"])
+    lists, flags = first["tags"].str.split("#"), first["tags"].str.get_dummies("#")
+    table, settings, filled = {
+        "lists": (first.assign(tags=lists), [], {"tags": ["negative, neutral", "[]"]}),
+        "separator": (first, ["dataset.label_separator='#'"], {"tags": ["negative#neutral", "[]"]}),
+        "columns": (
+            first[["text"]].join(flags),
+            [f"dataset.label_column=[{','.join(flags)}]"],
+            {"negative": ["1", "0"], "neutral": ["1", ""]},
+        ),
+    }[form]
+    table.to_csv("first.csv", index=False)
+    outcome = suggest(cli, train(cli, "dataset.path=first.csv", *settings))
+    assert "training rows" in outcome.out and "none does" in outcome.err
+    sheet = pd.read_csv("sheet.csv", dtype=str)
+    sheet.loc[:1, list(filled)] = pd.DataFrame(filled)
+    sheet.to_csv("sheet.csv", index=False)
+
+    run = train(cli, *settings, *shlex.split(outcome.err.splitlines()[-1]))
+    audit = Record.read(run).audit
+    assert audit["classes"]["train"] == (flags.sum() + np.array([1, 1, 0])).tolist()
+    assert (audit["multilabel"]["labels_per_row"][0], audit["unlabelled"]) == (1, 48)
+    assert suggest(cli, run, "--count", 500, "--no-curve", output="next.csv").status == 0
+    assert set(pd.read_csv("next.csv")["text"]) == set(NEW) - set(sheet["text"][:2])
 
 
 def test_picked_rows_do_not_move_the_classes_shares(cli):
@@ -297,3 +340,15 @@ def test_no_gain_counts_only_on_enough_rows(rows, said):
     truth = np.arange(rows) % 2
     answers = Predictions(np.arange(rows), truth, truth, np.eye(2)[truth] * 0.8 + 0.1)
     assert said in verdict("accuracy", answers, answers)
+
+
+def test_a_falling_error_is_a_gain():
+    truth, ids = np.arange(300) % 3, np.arange(300)
+    half, whole = (
+        Predictions(ids, truth, said, np.eye(3)[said] * 0.7 + 0.1, ratings=(1, 2, 3))
+        for said in (np.ones_like(truth), truth)
+    )
+    assert "still pay. From half of the labels to all, mae changed by -0.667" in verdict(
+        "mae", half, whole
+    )
+    assert "no longer pay" in verdict("mae", whole, half)

@@ -95,6 +95,8 @@ def test_a_label_needs_two_rows_and_the_audit_says_where_it_is_missing(tagged):
     assert "no test row has tag3" in summary(audit(tagged(flags(200, rare=(2,)))))
     with pytest.raises(UserError, match=r"'tag3'.* only one row[\s\S]*tag3:null"):
         tagged(flags(200, rare=(1,)))
+    with pytest.raises(UserError, match="Every row has the label 'tag0' and 'tag1'"):
+        tagged(np.ones((20, 2), bool))
     with pytest.raises(UserError, match="'tag0' is the only label"):
         tagged(flags(200, (0.5,), ()))
 

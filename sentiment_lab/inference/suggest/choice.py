@@ -89,10 +89,7 @@ class _Shortlist:
 def _margins(model: Model, texts: list[str]) -> NDArray[np.float64]:
     """How far each text's answer leads the next best, from 0 to 1, as the model decides."""
     numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-    task = model.task
-    weights = task.weights if task.threshold is None else (task.threshold, 1 - task.threshold)
-    scores = np.sort(model.probabilities(list(numbers)) * np.array(weights or 1.0), axis=1)
-    margins = (scores[:, -1] - scores[:, -2]) / scores.sum(axis=1).clip(1e-300)
+    margins = model.task.margins(model.probabilities(list(numbers)))
     return margins[list(map(numbers.__getitem__, texts))]
 
 

@@ -14,7 +14,7 @@ from sentiment_lab.data.duplicates import text_hashes
 from sentiment_lab.data.labels import HIDDEN, label_key
 from sentiment_lab.data.names import SUGGESTED, column_key, is_label_name
 from sentiment_lab.data.readers.batch import Batch, Places
-from sentiment_lab.data.readers.cells import as_flag, labels_in
+from sentiment_lab.data.readers.cells import as_flag, as_text, labels_in
 from sentiment_lab.data.readers.columns import Columns
 from sentiment_lab.data.readers.options import NONE, Options, listed
 from sentiment_lab.data.readers.tables import read_table
@@ -24,6 +24,8 @@ from sentiment_lab.inference.inputs import Input
 from sentiment_lab.inference.model import Model
 from sentiment_lab.inference.outputs import Table
 from sentiment_lab.inference.suggest.choice import Row
+
+_SEPARATOR = ","  # between the labels of a row, if the run's own data had lists
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,36 @@ class Sheet:
     def labels(self) -> list[str]:
         """The columns to fill in."""
         return _named(listed(self.model.schema.label)) or [SHEET_LABEL]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The `dataset.*` settings that the filled sheet needs, beyond those of the run."""
+        schema = self.model.schema
+        if not self._takes_several:
+            return {}
+        typed = len(self.labels) == 1 and not schema.label_separator
+        return {"multilabel": True} | ({"label_separator": _SEPARATOR} if typed else {})
+
+    @property
+    def instructions(self) -> str:
+        """How to fill it in."""
+        columns, names = ", ".join(self.labels), ", ".join(self.model.labels)
+        if len(self.labels) > 1:
+            none = " If none does, put 0 in any of them." if self._takes_several else ""
+            return f"In the columns {columns}, put 1 where that label applies.{none}"
+        if not self._takes_several:
+            return f"Fill in the column {columns} with: {names}"
+        separator, some = self.model.schema.label_separator or _SEPARATOR, self.model.labels[:2]
+        example = as_text(list(some)) if separator == NONE else separator.join(some)
+        return (
+            f"Fill in the column {columns} with all the labels that apply, as in {example}, "
+            f"or with [] if none does: {names}"
+        )
+
+    @property
+    def _takes_several(self) -> bool:
+        """Whether the model's answer for a text is a flag for each label."""
+        return self.model.task.decide(np.empty((0, len(self.model.labels)))).ndim > 1
 
     def labelled(self) -> NDArray[np.int64]:
         """The `text_hashes` of the input's rows that have a label."""
@@ -97,6 +129,8 @@ class Sheet:
 
     def _is_label(self, cell: str) -> bool:
         schema = self.model.schema
+        if schema.multilabel and cell.strip() == "[]":
+            return True
         if isinstance(schema.label, list) and as_flag(cell) is False:
             return False
         known = map(label_key, [*self.model.labels, *schema.label_map])
