@@ -72,9 +72,7 @@ def leaderboard(
         block = Block(title, used, ranked, shown[:top], selection.choose(rivals))
         fitting = [row for row in ranked if row.configuration.first.folder in baselines]
         if fitting:
-            block.baseline = fitting[0]
-            ranks = {row.rank for row in [*block.rows, block.baseline]}  # `top` does not hide it
-            block.rows = [row for row in ranked if row.rank in ranks]
+            _set_baseline(block, fitting[0])
         elif baseline:
             block.notes.append(f"{title} has no {baseline}, so its best row is the baseline.")
         _test(block, chosen=len(fitting) != 1)
@@ -125,6 +123,12 @@ def _rank(rivals: list[Configuration], metric: str, answers: Answers) -> list[Ro
     for rank, row in enumerate(rows, 1):
         row.rank = rank
     return rows
+
+
+def _set_baseline(block: Block, baseline: Row) -> None:
+    """It is shown even where `top` or `group_by` would hide it."""
+    ranks = {row.rank for row in [*block.rows, baseline]}
+    block.baseline, block.rows = baseline, [row for row in block.ranked if row.rank in ranks]
 
 
 def _test(block: Block, chosen: bool) -> None:

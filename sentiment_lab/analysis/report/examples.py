@@ -128,7 +128,7 @@ def _kinds(model: _Answers, rows: Positions) -> dict[str, Positions]:
     def parted(rows: Positions, flags: NDArray[np.bool_]) -> Iterator[tuple[Any, Positions]]:
         own = flags[rows]
         yield "", rows
-        yield from ((label, rows[own[:, label]]) for label in own.any(axis=0).nonzero()[0])
+        yield from ((label, rows[own[:, label]]) for label in np.flatnonzero(own.any(axis=0)))
 
     missed, instead = model.truth > model.given, model.given > model.truth
     return {
