@@ -62,7 +62,8 @@ class LabelledRun:
     def labelled(self) -> Hashes:
         """The `text_hashes` of all that its data labels, now or when the run read it."""
         hashes = [np.empty(0, np.int64)]
-        if (seen := read_seen(self.folder)) is not None:
+        # A student has also seen texts that have no label.
+        if not self.config.get("teacher") and (seen := read_seen(self.folder)) is not None:
             hashes.append(seen)
         for split in ("val", "test"):
             if (texts := read_texts(self.folder, self.record.fingerprints[split])) is not None:
@@ -76,6 +77,8 @@ class LabelledRun:
     def curve(self) -> list[Point]:
         """Held-out answers after a quarter, half and all of its rows. An error says why not."""
         record = self.record
+        if self.config.get("teacher"):
+            raise UserError("This model is a student. Ask about its teacher.")
         if not record.rows["train"]:
             raise UserError("This model had no labels, so it has no held-out answers.")
         if record.model == ENSEMBLE:

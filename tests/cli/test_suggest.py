@@ -301,6 +301,14 @@ def test_any_saved_model_can_suggest(cli, new, model):
     assert len(pd.read_csv("sheet.csv")) == 50
 
 
+def test_a_student_may_suggest_the_unlabelled_texts_that_it_learned_from(cli, new):
+    write_csv(Path("first.csv"), [*make_reviews(200), *((text, "") for text in NEW)])
+    teacher = train(cli, "dataset.path=first.csv", "dataset.val_share=0.2")
+    student = sentiment_lab.train(f"teacher={teacher} model=mean made_up_texts=0 output_dir=small")
+    assert "Ask about its teacher" in suggest(cli, student, source="first.csv").out
+    assert pd.read_csv("sheet.csv")["text"].isin(NEW).sum() == 50
+
+
 def test_a_model_alone_says_what_it_cannot_know(cli, new, trained):
     shutil.copytree(trained("model=nbsvm") / "model", "alone")
     outcome = suggest(cli, "alone")
