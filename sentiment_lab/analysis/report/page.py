@@ -14,6 +14,7 @@ from sentiment_lab.analysis.report import plots
 from sentiment_lab.analysis.report.breakdown import breakdowns
 from sentiment_lab.analysis.report.examples import GOOD_WITHIN, examples, good_subjects
 from sentiment_lab.analysis.report.subjects import Study, series
+from sentiment_lab.data.grouping import shown
 from sentiment_lab.files import write_text
 from sentiment_lab.pages.rendering import check_page_name, render
 from sentiment_lab.scoring.automation import automation
@@ -73,6 +74,7 @@ def _details(block: Block, study: Study, studies: int) -> dict[str, Any]:
         "breakdowns": sliced,
         "time_plots": list(plots.time_plots(block, study, sliced)),
         "score_text": partial(figures.score_text, block.metric),
+        "shown": shown,
         "good": [series(study, subject.row).name for subject in good_subjects(study)],
         "examples": study.texts is not None and examples(study, _TEXT_BYTES // studies),
     }

@@ -41,16 +41,7 @@ function showAnswer(prediction) {
   part("probabilities").replaceChildren(...rows);
 }
 
-// The weights are about the likeliest of the labels that are given, or else of all.
-function explained(prediction) {
-  const given = givenBy(prediction);
-  if (!given) return "the model's best guess";
-  const likelier = (a, b) => (prediction.probabilities[b] > prediction.probabilities[a] ? b : a);
-  return (given.length ? given : Object.keys(prediction.probabilities)).reduce(likelier);
-}
-
-function showWords(prediction) {
-  const { text, explanation } = prediction;
+function showWords({ text, explained, explanation }) {
   const characters = [...text]; // offsets count code points, and a string's own indices do not
   const largest = Math.max(0.1, ...explanation.map(({ weight }) => Math.abs(weight)));
   // Each line is a block of its own, to take its direction from its own words.
@@ -74,7 +65,7 @@ function showWords(prediction) {
   }
   addPlain(done);
   part("explanation").replaceChildren(...lines);
-  part("explained").textContent = explained(prediction);
+  part("explained").textContent = explained;
   part("weight").textContent = "";
 }
 
