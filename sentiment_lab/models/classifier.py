@@ -1,6 +1,6 @@
 """A fitted model: texts to logits, saved as JSON and safetensors."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
@@ -131,6 +131,17 @@ class TokenClassifier:
 def one_against_rest(classes: int) -> range:
     """The classes that need a binary model of their own. Of two, the first stays at zero."""
     return range(1, 2) if classes == 2 else range(classes)
+
+
+def reads_any(
+    batcher: Batcher, tokens: Tokens, counts: Callable[[NDArray[Any]], Any], beyond: int = 0
+) -> NDArray[np.bool_]:
+    """For each text, whether more than `beyond` of the ids that are left after its cut count."""
+    found = count_by_text(tokens, counts(tokens.ids))
+    lost = tokens.lengths - batcher.max_length
+    if len(cut := np.flatnonzero((lost > 0) & (found - lost <= beyond))):
+        found[cut] = counts(batcher.pad(tokens, cut)[0]).sum(axis=1)
+    return found > beyond
 
 
 def count_by_text(tokens: Tokens, counted: NDArray[np.bool_]) -> NDArray[np.int64]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from sentiment_lab.cache import Arrays
-from sentiment_lab.models.classifier import Logits, TokenClassifier, count_by_text
+from sentiment_lab.models.classifier import Logits, TokenClassifier, reads_any
 from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.pruning import smallest
@@ -67,11 +67,7 @@ class NeuralClassifier(TokenClassifier):
         return self.runner.outputs(tokens, self.blueprint.classes)
 
     def knows(self, tokens: Tokens) -> NDArray[np.bool_]:
-        batcher, known = self.runner.batcher, count_by_text(tokens, tokens.ids > UNKNOWN)
-        # All the known tokens of a long text may be in the part that is cut out.
-        if len(cut := np.flatnonzero(known <= tokens.lengths - batcher.max_length)):
-            known[cut] = (batcher.pad(tokens, cut)[0] > UNKNOWN).sum(axis=1)
-        return known > 0
+        return reads_any(self.runner.batcher, tokens, lambda ids: ids > UNKNOWN)
 
     def word_vectors(self) -> NDArray[np.float32] | None:
         if not isinstance(self.runner.network, EncoderNetwork):

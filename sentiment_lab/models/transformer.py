@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from sentiment_lab.importing import import_extra, quick_imports
-from sentiment_lab.models.classifier import Outputs, count_by_text
+from sentiment_lab.models.classifier import Outputs, reads_any
 from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.embedded import mask_of
 from sentiment_lab.models.fast.onednn import onednn_linear
@@ -165,12 +165,11 @@ class TransformerClassifier:
         return Runner(encoder, self.runner.batcher).outputs(self.encode(texts), encoder.output_dim)
 
     def knows(self, tokens: Tokens) -> NDArray[np.bool_]:
-        """For each text, whether it has a token that the encoder knows, beyond the prefix."""
-        own, blank = (
-            count_by_text(each, ~np.isin(each.ids, self.tokenizer.all_special_ids))
-            for each in (tokens, self.encode([""]))
+        """For each text, whether it reads a token that the encoder knows, beyond the prefix."""
+        ordinary = partial(np.isin, test_elements=self.tokenizer.all_special_ids, invert=True)
+        return reads_any(
+            self.runner.batcher, tokens, ordinary, ordinary(self.encode([""]).ids).sum()
         )
-        return own > blank
 
     def graph(self, graph: "Graph") -> tuple[str, str]:
         """As `Exportable` has it."""

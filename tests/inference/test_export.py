@@ -130,6 +130,20 @@ def test_every_task_decides_in_the_graph_as_in_python(trained, targets, tmp_path
             assert one == other
 
 
+def test_an_encoder_knows_a_text_only_by_the_part_that_it_reads(trained):
+    model = sentiment_lab.load(trained("model=probe"))
+    texts = ["zzyzx " * 100 + "great " + "zzyzx " * 100, "great " + "zzyzx " * 200, ""]
+    expected = model.probabilities(texts)
+    assert expected[0, 0] == expected[2, 0] != expected[1, 0]
+    assert answers(model, texts)[0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_graph_too_large_for_one_file_is_refused(model, monkeypatch):
+    monkeypatch.setattr("sentiment_lab.models.graphs.graph._LARGEST_FILE", 100)
+    with pytest.raises(UserError, match="holds at most 2"):
+        exported(model, Graph())
+
+
 def test_an_export_is_a_model_without_torch_or_its_own_python(trained, cli, tmp_path):
     run = trained("model=cnn")
     cli("export", run, "--output", "shipped")

@@ -13,6 +13,7 @@ from sentiment_lab.inference.model import MANIFEST_FILE, Model, stored_task
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.tasks.task import Task
 from sentiment_lab.text.reader import Reader, suffix_of
+from sentiment_lab.text.tokenizers import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ class Exported:
     session: Session
     task: Task
     parameters: int  # of the original
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """The one by whose words an answer is explained."""
+        return self.session.readers[0].tokenizer
 
     def outputs(self, texts: Sequence[str]) -> Outputs:
         found = self.session.run(texts)[0] if texts else np.empty((0, len(self.task.labels)))

@@ -10,6 +10,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, compose, helper, numpy_helper
 
+from sentiment_lab.errors import UserError
 from sentiment_lab.text.reader import Reader, suffix_of
 
 Output = tuple[str, type, list[int]]  # a value, its NumPy type, and its shape for one text
@@ -17,6 +18,7 @@ Output = tuple[str, type, list[int]]  # a value, its NumPy type, and its shape f
 OPSET = 18
 
 _IR_VERSION = 10
+_LARGEST_FILE = 2e9  # protobuf's limit
 _WEIGHTS = 4096  # an array from this size up is weights, and a smaller one is a setting
 
 
@@ -148,6 +150,11 @@ class Graph:
 
     def finish(self, outputs: Mapping[str, Output]) -> bytes:
         """The file of a graph that returns these outputs, by their names."""
+        if (size := sum(len(each.raw_data) for each in self._constants)) > _LARGEST_FILE:
+            raise UserError(
+                f"The model's weights take {size / 1e9:.1f} GB, and an ONNX file holds at most 2. "
+                "Try --compact, or a smaller encoder."
+            )
         returned = []
         for name, (value, kind, shape) in outputs.items():
             self._nodes.append(helper.make_node("Identity", [self.cast(value, kind)], [name]))
