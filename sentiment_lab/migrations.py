@@ -42,6 +42,7 @@ def as_meant_in_format_1(settings: dict[str, Any]) -> dict[str, Any]:
         stated["class_weights"] = "none"
     if "model.freeze" in settings:  # a transformer
         stated["model.prefix"] = settings.get("model.prefix", "")
+        stated["model.frozen_layers"] = settings.get("model.frozen_layers", 0)
     return stated
 
 

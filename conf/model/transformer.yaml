@@ -9,6 +9,7 @@ model:
   revision: null  # a commit, branch or tag on the Hub; null is the newest
   prefix: null  # goes before each text; null is what the encoder's card prescribes
   freeze: false  # true encodes each text once, and trains only a linear layer
+  frozen_layers: null  # how many of the lowest stay as they are; null is half
   dropout: 0.0  # within the encoder
 batch_size: 32
 max_length: null  # what the encoder's card prescribes, up to 256

@@ -1,5 +1,5 @@
 space:
   model: transformer
-  optimizer.lr: tag(log, interval(0.00004, 0.0002))
+  optimizer.lr: tag(log, interval(0.00005, 0.0004))
   batch_size: [16, 32]
   model.dropout: [0.0, 0.1]

@@ -22,7 +22,7 @@ from sentiment_lab.models.embedded import mask_of
 from sentiment_lab.models.fast.onednn import onednn_linear
 from sentiment_lab.models.pooling import pool
 from sentiment_lab.models.runner import Runner
-from sentiment_lab.settings import NameOrFolder, Rate
+from sentiment_lab.settings import NameOrFolder, Natural, Rate
 from sentiment_lab.terminal import progress
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.tokenizers import WordTokenizer
@@ -52,6 +52,7 @@ class Transformer(Encoder):
 
     freeze: bool = False
     dropout: Rate = 0.0
+    frozen_layers: Natural | None = None  # how many of the lowest are not trained; None is half
 
 
 class Pooled(nn.Module):

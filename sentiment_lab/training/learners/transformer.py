@@ -14,6 +14,7 @@ from sentiment_lab.settings import Count
 from sentiment_lab.text.batching import Batcher
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.training.learner import Context, TrainingData
+from sentiment_lab.training.learners.lower_layers import upper_part, usual_frozen_layers
 from sentiment_lab.training.learners.network import NetworkLearner
 from sentiment_lab.training.learners.pretrained import Frozen, load_encoder
 from sentiment_lab.training.lightning.datamodule import EncodedSplit, SentimentData
@@ -47,9 +48,10 @@ class TransformerLearner(NetworkLearner):
         self, data: TrainingData, test: Split, context: Context
     ) -> tuple[SentimentModule, SentimentData]:
         classifier = self._pretrained(data, context)[1]
-        self._loosen(classifier)
         if self.model.freeze:
             classifier.network.encoder.requires_grad_(False)
+        else:
+            self._loosen(classifier.network, context)
         train, val, tested = (_tokenized(classifier, rows) for rows in (data.train, data.val, test))
         return self.lightning_parts(classifier.runner, (train, val), data, context, test=tested)
 
@@ -71,7 +73,8 @@ class TransformerLearner(NetworkLearner):
     def _fine_tune(
         self, classifier: TransformerClassifier, data: TrainingData, context: Context
     ) -> None:
-        self._loosen(classifier)
+        whole = classifier.network.encoder
+        self._loosen(classifier.network, context)
         # A CPU's fused attention saves much memory, but has a slow backward pass in bfloat16.
         halved = self.precision(classifier.network, context).startswith("bf16")
         if context.device == "cpu" and halved:
@@ -80,12 +83,14 @@ class TransformerLearner(NetworkLearner):
             train, val = (_tokenized(classifier, rows) for rows in (data.train, data.val))
         epochs = min(max(round(200 / len(data.train) ** 0.5), 2), 10)
         self.train(classifier.runner, (train, val), data, context, epochs)
+        classifier.network.encoder = whole
 
-    def _loosen(self, classifier: TransformerClassifier) -> None:
+    def _loosen(self, network: TransformerNetwork, context: Context) -> None:
         """Ready the encoder for fine-tuning."""
-        # Most of a multilingual encoder is word vectors, and few of them would ever be seen.
-        classifier.network.encoder.pretrained.get_input_embeddings().requires_grad_(False)
-        for layer in classifier.network.modules():
+        if (frozen := self.model.frozen_layers) is None:
+            frozen = context.choose("model.frozen_layers", usual_frozen_layers(network.encoder))
+        network.encoder = upper_part(network.encoder, frozen)
+        for layer in network.modules():
             if isinstance(layer, nn.Dropout):
                 layer.p = self.model.dropout
 
