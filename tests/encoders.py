@@ -5,7 +5,7 @@ import string
 from reviews import CUES, FILLER, HAN
 
 
-def build_encoder(folder, chinese=True, size=64):
+def build_encoder(folder, chinese=True, size=64, layers=1):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
@@ -16,7 +16,7 @@ def build_encoder(folder, chinese=True, size=64):
     torch.manual_seed(0)
     sizes = {"hidden_size": size, "intermediate_size": size, "max_position_embeddings": 64}
     encoder = BertModel(
-        BertConfig(vocab_size=len(words), num_hidden_layers=1, num_attention_heads=2, **sizes)
+        BertConfig(vocab_size=len(words), num_hidden_layers=layers, num_attention_heads=2, **sizes)
     )
     vectors = encoder.get_input_embeddings().weight.data
     for axis, cues in enumerate(CUES.values()):  # what pretraining would have found

@@ -101,7 +101,7 @@ def combine(config: Config, record: Record, context: Context, code: Path | None)
     for name in ("dataset", "labels", "rows", "fingerprints", "audit", "folds"):
         setattr(record, name, copy.copy(getattr(best.record, name)))
     labels = tuple(record.labels)
-    task = _task_of(best).serving(config["metric"], config["threshold"])
+    task = task_of_run(best).serving(config["metric"], config["threshold"])
     members = [
         Member(
             str(run.folder),
@@ -126,7 +126,8 @@ def combine(config: Config, record: Record, context: Context, code: Path | None)
     return found
 
 
-def _task_of(run: Run) -> Task:
+def task_of_run(run: Run) -> Task:
+    """The task of a finished run, without loading its model."""
     if run.record.format > 1:
         return stored_task(read_json(run.folder / MODEL_FOLDER / MANIFEST_FILE))
     labels, counts = tuple(run.record.labels), run.record.audit["classes"]["train"]

@@ -48,7 +48,9 @@ def start(plan: Plan, folder: Path | None = None) -> Path:
 def complete(plan: Plan, folder: Path, positions: Sequence[int]) -> None:
     """Run those jobs, and all that a search or a recipe adds; then write the report."""
     began, launcher = time.monotonic(), Launcher(plan, folder)
-    progress = Progress(plan.jobs, folder, cache(plan.planner), positions, launcher.width, began)
+    progress = Progress(
+        plan.jobs, folder, cache(plan.planner), positions, launcher.width, began, plan.code
+    )
     for next_jobs in plan.strategy.rounds(progress):
         plan.write(folder)  # a job reads itself from there
         carry_out(launcher, plan, folder, next_jobs)

@@ -125,7 +125,7 @@ def make_plan(
     words = [word for word in words if word not in typed]
     search = None
     if recipe := read_recipe(words, planner):
-        jobs = [recipe.job(0, planner)]
+        jobs = [recipe.job(recipe.taken[0], planner)]
     elif search := read_search(words, planner.composer):
         jobs = [search.first_trial(planner)]
     else:

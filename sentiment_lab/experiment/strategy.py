@@ -19,6 +19,7 @@ class Progress:
     pending: Sequence[int]  # the positions of those that are to be run or finished
     width: int  # how many jobs the launcher runs at a time
     began: float  # when this process took up the plan, on the clock of `time.monotonic`
+    code: Path | None = None  # the folder of the user's own classes
 
     def add(self, job: Job) -> int:
         """Put a job at the end of the plan, and return its position."""

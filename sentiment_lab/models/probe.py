@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_lab.models.transformer import Encoder
-from sentiment_lab.settings import Positive
+from sentiment_lab.settings import Count, Positive
 
 Floats = NDArray[Any]
 
@@ -25,6 +25,7 @@ class Probe(Encoder):
     """The settings of `model=probe`."""
 
     penalty: Positive | None = None  # None chooses it on a fifth of the training rows
+    max_rows: Count | None = None  # learns from only so many rows, drawn at random
 
 
 @dataclass(frozen=True)

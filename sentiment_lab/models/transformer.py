@@ -52,7 +52,7 @@ class Transformer(Encoder):
 
     freeze: bool = False
     dropout: Rate = 0.0
-    frozen_layers: Natural | None = None  # how many of the lowest are not trained; None is half
+    frozen_layers: Natural | None = None  # how many of the lowest are not trained; None is 7 of 12
 
 
 class Pooled(nn.Module):

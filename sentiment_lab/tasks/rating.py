@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from sentiment_lab.models.graphs.graph import Graph
 
 _MOST_STRETCH = 3.0
+_BLUR = 0.3  # of the whole scale, so that three classes hardly blur at all
+_FEW_ROWS = 1_000  # beyond these the blur narrows, since each class can speak for itself
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,18 @@ class Rating(Classification):
     def among(self, some: NDArray[np.int64], targets: Targets) -> tuple[Self, Targets]:
         task, fewer = super().among(some, targets)
         return replace(task, ratings=tuple(self.ratings[at] for at in some)), fewer
+
+    def blurred(self, distributions: Floats) -> Floats:
+        """A row of four stars says something of three and five too."""
+        distances = cell_scores("mae", self.ratings) / np.ptp(self.ratings)
+        width = _BLUR * min(_FEW_ROWS / len(distributions), 1) ** 0.2
+        likeness = np.exp(-((distances / width) ** 2))
+        return distributions @ (likeness / likeness.sum(axis=1, keepdims=True))
+
+    def steadied(self, directions: Floats) -> Floats:
+        """Halfway to weights that only rise or fall with the rating."""
+        trend = np.array(self.ratings) - np.mean(self.ratings)
+        return (directions + np.outer(directions @ trend, trend) / (trend @ trend)) / 2
 
     def _tuned(self, probabilities: Floats, targets: Targets) -> Self:
         if self.metric != "kappa" or len(targets) < 2:

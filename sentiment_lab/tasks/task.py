@@ -116,6 +116,14 @@ class Task(ABC):
     def log_partition(self, logits: Floats) -> Floats:
         """For each row. Its log loss is this, less its logits times its `distributions`."""
 
+    def blurred(self, distributions: Floats) -> Floats:
+        """Targets that also count for similar labels, for a model that has few rows to go by."""
+        return distributions
+
+    def steadied(self, directions: Floats) -> Floats:
+        """A guess at the labels' weights `(features, labels)`, with less of what is mere chance."""
+        return directions
+
     def solve(self, solver: Solver, targets: Targets) -> Linear:
         """A linear model, from a solver that knows only rows of one class each."""
         return solver(self, self.classes(targets))

@@ -83,6 +83,18 @@ class EnsembleLearner:
         )
 
 
+def shares_of(answers: Sequence[Predictions], task: Task) -> Floats:
+    """How much say each model would have in an ensemble, given their answers on validation."""
+    once = np.unique(answers[0].examples, return_index=True)[1]
+    votes = _votes(answers, task)[once]
+    # A model that always gives the classes' shares can have any weight, and still has no say.
+    sways = np.array(
+        [task.probabilities(own).std(axis=0).sum() for own in np.moveaxis(votes, 2, 0)]
+    )
+    say = choose(votes, answers[0].truth[once], task)[0] * (sways + 1e-9)
+    return say / say.sum()
+
+
 def choose(votes: Floats, truth: Targets, task: Task) -> tuple[Floats, Floats]:
     """Weights for `votes` (rows, classes, candidates), zero for those left out; and a bias."""
     kept = np.arange(votes.shape[2])

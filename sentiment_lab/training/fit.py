@@ -24,9 +24,14 @@ from sentiment_lab.tasks.multilabel import MultiLabel
 from sentiment_lab.tasks.rating import Rating
 from sentiment_lab.tasks.task import Task
 from sentiment_lab.terminal import progress
-from sentiment_lab.training.learner import Context, Deadline, Learner, Recalls, TrainingData
-
-_TEXTS_TIMED = 48
+from sentiment_lab.training.learner import (
+    TEXTS_TIMED,
+    Context,
+    Deadline,
+    Learner,
+    Recalls,
+    TrainingData,
+)
 
 
 @dataclass(frozen=True)
@@ -231,7 +236,7 @@ def _outputs(
 
     if isinstance(learner, Recalls):
         if context.texts_per_second is None:
-            timed(rows.texts[:_TEXTS_TIMED])
+            timed(rows.texts[:TEXTS_TIMED])
         outputs = learner.recall(classifier, data, rows.texts)
     else:
         outputs = timed(rows.texts)

@@ -23,6 +23,7 @@ from sentiment_lab.training.loggers import Log
 
 Value = TypeVar("Value")
 
+TEXTS_TIMED = 48  # enough to tell how fast a model labels
 CHECKPOINT_FILE = "resume.ckpt"  # a learner may keep one in its folder until the run has finished
 
 

@@ -1,14 +1,18 @@
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 import pytest
-from reviews import make_reviews, write_csv
+from reviews import make_reviews, nonce, write_csv
 
 import sentiment_lab
 from sentiment_lab.experiment import execution
 from sentiment_lab.experiment.plan import Plan, make_plan
-from sentiment_lab.experiment.recipes import steps
+from sentiment_lab.experiment.recipes import file, steps
+from sentiment_lab.experiment.recipes.estimates import Outlook
 from sentiment_lab.runs.record import Record, find_runs
+from sentiment_lab.runs.run import Run
+from sentiment_lab.training.learners import probe
 
 
 @pytest.fixture(autouse=True)
@@ -36,14 +40,20 @@ def test_auto_ends_with_one_model_scored_on_test(cli, auto):
     assert found[chosen.name].metrics["test"]["accuracy"] >= 0.9
     assert "chose the ensemble" in (chosen.parent / "report.html").read_text("utf-8")
     assert "add seeds" not in " ".join(answer.out.split())
-    assert "tokenizer" not in found["6_transformer"].choices
+    assert "tokenizer" not in found["8_transformer"].choices
+    assert "2_draft" in found and not any(
+        "draft" in r for r in found[chosen.name].settings["model.runs"]
+    )
+    assert not any(
+        "large" in name for name in found
+    )  # model.name makes them the same as the others
     found[chosen.name].metrics["val"]["accuracy"] = 0.5  # it is used even where it ranks lower
     found[chosen.name].write(chosen)
     assert sentiment_lab.load("outputs").folder.resolve() == chosen / "model"
     assert f"predict outputs/{chosen.parent.name}/{chosen.name}" in answer.out
 
 
-@pytest.mark.parametrize("stop_at", ["3_cnn", "trial_008", "8_ensemble"])
+@pytest.mark.parametrize("stop_at", ["4_cnn", "trial_010", "12_ensemble"])
 def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monkeypatch, tmp_path):
     run_job = execution.run_job
 
@@ -59,9 +69,9 @@ def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monke
     before = records(folder)
     assert (answer.status, "The best run so far" in answer.err) == (130, True)
     assert sentiment_lab.load(folder).predict("great lovely superb")[0]["label"] == "positive"
-    assert cli("resume", folder).out.splitlines()[-1] == str(folder / "8_ensemble")
+    assert cli("resume", folder).out.splitlines()[-1] == str(folder / "12_ensemble")
     after = records(folder)
-    assert (len(after), {name: after[name] for name in before}) == (9, before)
+    assert (len(after), {name: after[name] for name in before}) == (11, before)
     assert cli("resume", folder).status == 0
     assert records(folder) == after
 
@@ -144,3 +154,67 @@ def test_bad_input_is_named_before_any_training(cli, auto, words, message, tmp_p
     answer = cli(*auto, words)
     assert (answer.status, message in answer.err) == (1, True)
     assert not (tmp_path / "outputs").exists()
+
+
+def outlook_of(train_anew, tmp_path, estimates):
+    """After a model that reads word order, and one that cannot, on texts that need it."""
+    pairs = [
+        (f"{a} {b} {nonce(n)}", a) for n in range(300) for a, b in permutations(("up", "down"))
+    ]
+    data = f"dataset.path={write_csv(tmp_path / 'order.csv', pairs)}"
+    runs = {n: train_anew("model=nbsvm", f"model.ngrams={n}", data) for n in ("1", "2")}
+    finished = {name: Run(folder, Record.read(folder)) for name, folder in runs.items()}
+    for run in finished.values():
+        run.record.seconds = {"data": 5, "fit": 10}
+    return Outlook(estimates, finished)
+
+
+def test_steps_go_by_what_their_kind_adds_for_its_time(train_anew, tmp_path):
+    estimates = {
+        "idle": {"like": "1", "time": 1, "gain": 1},
+        "useful": {"like": "2", "time": 4, "gain": 1},
+        "slower": {"like": "2", "time": 5, "gain": 1},
+    }
+    outlook = outlook_of(train_anew, tmp_path, estimates)
+    assert outlook.seconds("useful") == 40
+    assert [outlook.best(list(estimates), left) for left in (60, 10, 1)] == ["useful", "idle", None]
+
+
+def test_a_probe_learns_from_the_rows_that_there_is_time_for(auto, tmp_path, monkeypatch):
+    monkeypatch.setattr(probe, "_TEXTS_AT_ONCE", 40)
+    monkeypatch.setattr(probe, "time_to_train", lambda *_: 0)
+    (job,) = make_plan(["model=probe", *auto[1:], f"output_dir={tmp_path}"], False).jobs
+    held = execution.run_job(replace(job, seconds=60), tmp_path / "held")
+    again = Record.read(sentiment_lab.train([*job.overrides, "model.max_rows=40"]))
+    assert held.training["chosen"]["model.max_rows"] == 40
+    assert held.metrics == again.metrics
+
+
+def test_a_missing_extra_is_named_at_the_start(cli, reviews_csv, monkeypatch):
+    monkeypatch.setattr(file, "find_spec", lambda _: None)
+    opening = cli("experiment=auto", f"dataset.path={reviews_csv}", "budget_minutes=0.001").err
+    assert "pip install '.[transformer]'" in opening.partition("[1_nbsvm]")[0]
+    assert "probe" not in opening
+
+
+@pytest.fixture
+def two_sizes(reviews_csv, tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/own.yaml").write_text(
+        "steps: {small: model=naive_bayes model.ngrams=1, large: model=cnn, both: ensemble}"
+    )
+    return ["experiment=own", "--config-dir", tmp_path, f"dataset.path={reviews_csv}"]
+
+
+def test_a_recipe_ends_with_a_model_within_its_bounds(cli, two_sizes, tmp_path):
+    chosen = Path(cli(*two_sizes, "max_megabytes=0.15").out.splitlines()[-1])
+    measured = Plan.read(chosen.parent).recipe.bounds.measured
+    assert measured["1_small"][0] < 0.15 < measured["2_large"][0]
+    assert [Path(run).name for run in Record.read(chosen).training["members"]] == ["1_small"]
+    assert cli("export", "outputs", "--compact", "--output", "shipped").status == 0
+    assert sum(path.stat().st_size for path in (tmp_path / "shipped").rglob("*.*")) < 150_000
+
+
+def test_bounds_that_no_run_meets_are_an_error(cli, two_sizes):
+    answer = cli(*two_sizes, "min_texts_per_second=1e12")
+    assert (answer.status, "No run meets" in answer.err) == (1, True)

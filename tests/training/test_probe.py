@@ -14,6 +14,7 @@ from sentiment_lab.models.card import Card, read_card
 from sentiment_lab.runs.record import Record
 from sentiment_lab.tasks.calibration import softmax
 from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.rating import Rating
 from sentiment_lab.text.descriptions import describe_classes
 
 DESCRIBED = "dataset.classes={low:awful dull rude,high:great lovely superb}"
@@ -150,3 +151,15 @@ def test_a_folder_of_runs_does_not_overlook_a_model_without_labels(cli, words, r
     assert "different data sets" in cli("predict", "outputs", "great").err
     cli("model=nbsvm", f"dataset.path={reviews_csv}")
     assert "(nbsvm)" in cli("predict", "outputs", "great").err
+
+
+def test_with_few_rows_a_rating_learns_from_its_neighbours():
+    random, scores = np.random.default_rng(0), []
+    truth = np.arange(2040) % 5
+    task = Rating.of(tuple("abcde"), truth, ratings=(1, 2, 3, 4, 5))
+    vectors = random.normal(size=(len(truth), 200)).astype(np.float32)
+    vectors[:, 0] += 2 * truth
+    for wanted in (rows := np.eye(5)[truth[:40]], task.blurred(rows)):
+        head, _ = probe.solve_head(task, vectors[:40], wanted, np.ones(40), None, None)
+        scores.append(abs((vectors @ head.weights + head.bias).argmax(axis=1) - truth)[40:].mean())
+    assert scores[1] < scores[0] - 0.03

@@ -15,7 +15,7 @@ from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record, find_runs
 from sentiment_lab.tasks.calibration import softmax
 from sentiment_lab.text.language import is_english
-from sentiment_lab.training.learners import pretrained
+from sentiment_lab.training.learners import lower_layers, pretrained
 
 ENGLISH = [
     "The room was clean, and the staff could not have been kinder.",
@@ -109,3 +109,30 @@ def test_a_saved_run_needs_no_encoder_folder(cli, tiny_encoder, reviews_csv, tmp
     shutil.rmtree(folder)
     answer = cli("predict", "outputs", "great lovely room", "--format", "jsonl", "--explain")
     assert json.loads(answer.out)["label"] == "positive"
+
+
+@pytest.mark.parametrize("room", [0, 1 << 20])
+def test_upper_layers_over_cached_ones_agree_with_the_whole_encoder(room, tmp_path, monkeypatch):
+    monkeypatch.setattr(lower_layers, "_MOST_BYTES", room)
+    folder = build_encoder(tmp_path / "deep", layers=4)
+    whole = TransformerClassifier.pretrained(folder, 2, 20).network.encoder.eval()
+    upper, calls = lower_layers.upper_part(whole, 2), []
+    ids, lengths = torch.randint(5, 20, (4, 9)), torch.tensor([9, 2, 5, 1])
+    expected = whole(ids, lengths)
+    whole.pretrained.encoder.layer[0].register_forward_hook(lambda *_: calls.append(1))
+    torch.testing.assert_close(upper(ids[:2], lengths[:2]), expected[:2])
+    for _ in range(2):  # with some texts that it has seen, and then with all
+        torch.testing.assert_close(upper(ids, lengths), expected)
+    assert len(calls) == (2 if room else 3)
+
+
+def test_fine_tuning_changes_only_the_upper_layers(cli, reviews_csv, tmp_path):
+    folder = build_encoder(tmp_path / "deep", layers=4)
+    words = ["model=transformer", f"model.name={folder}", f"dataset.path={reviews_csv}"]
+    tuned = sentiment_lab.load(sentiment_lab.train([*words, "trainer.max_steps=3"])).classifier
+    before, after = (
+        [layer.output.dense.weight for layer in each.network.encoder.pretrained.encoder.layer]
+        for each in (TransformerClassifier.pretrained(folder, 2, 20), tuned)
+    )
+    assert list(map(torch.equal, before, after)) == [True, True, False, False]
+    assert "leaves none of this encoder's 4 layers" in cli(*words, "model.frozen_layers=4").err

@@ -13,12 +13,15 @@ from sentiment_lab.data.targets import label_counts
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.experiment.data import load_corpus
 from sentiment_lab.experiment.planner import Planner
+from sentiment_lab.experiment.recipes.bounds import Bounds
+from sentiment_lab.experiment.recipes.estimates import Estimate
 from sentiment_lab.experiment.recipes.steps import SEARCH, Recipe
 from sentiment_lab.runs.record import ENSEMBLE
 from sentiment_lab.settings import Positive
 from sentiment_lab.tasks.classification import is_lopsided
 
-_OWN_WORD = re.compile(r"\+{0,2}(experiment|budget_minutes|score_test|refit)=")
+_OWN_KEYS = "(experiment|budget_minutes|score_test|refit|max_megabytes|min_texts_per_second)"
+_OWN_WORD = re.compile(rf"\+{{0,2}}{_OWN_KEYS}=")
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,11 @@ class RecipeFile:
     overrides: str = ""  # for every step
     if_unbalanced: str = ""  # likewise, if one class has three times the rows of another
     needs: dict[str, str] | None = None  # by step, a package without which it is left out
+    without: dict[str, str] | None = None  # by package, what to say if it is missing
+    estimates: dict[str, Estimate] | None = None  # by step; the others run in their order
     budget_minutes: Positive | None = None
+    max_megabytes: Positive | None = None
+    min_texts_per_second: Positive | None = None
     score_test: bool = True
     refit: bool = False
 
@@ -51,8 +58,10 @@ def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
     if several := [key for key, values in given.items() if len(values) > 1]:
         raise UserError(f"experiment={name} makes one model. Give {several[0]} one value.")
     file = _checked(name, contents[name], [values[0] for values in typed.values()])
-    needs = file.needs or {}
-    steps = {s: line for s, line in file.steps.items() if s not in needs or find_spec(needs[s])}
+    steps, estimates = _possible_steps(file), file.estimates or {}
+    bounds = Bounds(file.max_megabytes, file.min_texts_per_second)
+    if bounds and ENSEMBLE not in steps.values():
+        raise UserError(f"Bounds need a recipe with an ensemble step, which {name}.yaml lacks.")
     # A user's own file takes the place of the corpus that the recipe names.
     shared = split_words(file.overrides)
     shared = [w for w in shared if not (w.startswith("dataset=") and "dataset.path" in given)]
@@ -69,9 +78,30 @@ def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
     if is_lopsided(label_counts(corpus.train.targets, len(corpus.labels))):
         shared = lopsided
     spent = time.monotonic() - began
+    notices = [line for package, line in (file.without or {}).items() if not find_spec(package)]
     return Recipe(
-        name, steps, [*shared, *words], file.budget_minutes, file.score_test, spent, file.refit
+        name,
+        steps,
+        [*shared, *words],
+        file.budget_minutes,
+        file.score_test,
+        spent,
+        file.refit,
+        taken=[next(iter(steps))],
+        estimates={step: estimates[step] for step in steps if step in estimates},
+        bounds=bounds,
+        notices=notices,
     )
+
+
+def _possible_steps(file: RecipeFile) -> dict[str, str]:
+    """Without those whose package is missing, and those that are like them."""
+    needs, estimates, steps = file.needs or {}, file.estimates or {}, dict[str, str]()
+    for step, line in file.steps.items():
+        installed = step not in needs or find_spec(needs[step])
+        if installed and (step not in estimates or estimates[step]["like"] in steps):
+            steps[step] = line
+    return steps
 
 
 def _checked(name: str, stored: Config, typed: Sequence[Override]) -> RecipeFile:
@@ -79,6 +109,9 @@ def _checked(name: str, stored: Config, typed: Sequence[Override]) -> RecipeFile
     settings = stored | {each.key: each.value for each in typed if each.key != "experiment"}
     check_arguments(RecipeFile, settings)
     file = RecipeFile(**settings)
-    if strays := sorted({*(file.needs or {})} - file.steps.keys()):
+    if strays := sorted({*(file.needs or {}), *(file.estimates or {})} - file.steps.keys()):
         raise UserError(f"{name}.yaml has no step '{strays[0]}'. {suggest(strays[0], file.steps)}")
+    for step, estimate in (file.estimates or {}).items():
+        if estimate["like"] not in list(file.steps)[: list(file.steps).index(step)]:
+            raise UserError(f"In {name}.yaml, '{step}' must be like a step that stands before it.")
     return file

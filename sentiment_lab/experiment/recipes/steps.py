@@ -14,6 +14,8 @@ from sentiment_lab.experiment.ensemble import ensemble_job
 from sentiment_lab.experiment.job import Job
 from sentiment_lab.experiment.names import slug
 from sentiment_lab.experiment.planner import Planner
+from sentiment_lab.experiment.recipes.bounds import Bounds
+from sentiment_lab.experiment.recipes.estimates import Estimate, Outlook, seconds_of
 from sentiment_lab.experiment.search.file import read_search
 from sentiment_lab.experiment.search.trials import Search
 from sentiment_lab.experiment.strategy import Progress, Strategy
@@ -39,7 +41,10 @@ class Recipe(Strategy):
     score_test: bool  # for the run that is chosen
     seconds: float  # spent so far
     refit: bool = False  # for the run that is chosen
-    taken: int = 1  # how many steps have been planned or passed over
+    taken: list[str] = field(default_factory=list)  # the steps that were planned or passed over
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    bounds: Bounds = field(default_factory=Bounds)
+    notices: list[str] = field(default_factory=list)  # to open with
     search: Search | None = None  # while that step lasts
     origin: str = field(default_factory=lambda: str(Path.cwd()))  # where relative paths start
 
@@ -48,11 +53,17 @@ class Recipe(Strategy):
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Recipe":
         """The recipe that a plan has stored."""
-        return replace(cls(**stored), search=stored["search"] and Search(**stored["search"]))
+        taken = stored["taken"]  # format 1 counts them
+        return replace(
+            cls(**stored),
+            taken=list(stored["steps"])[:taken] if isinstance(taken, int) else taken,
+            bounds=Bounds(**stored.get("bounds", {})),
+            search=stored["search"] and Search(**stored["search"]),
+        )
 
-    def job(self, position: int, planner: Planner) -> Job:
-        """The job of the step at that position, which must be one that trains a model."""
-        name, line = list(self.steps.items())[position]
+    def job(self, name: str, planner: Planner) -> Job:
+        """The job of that step, which must be one that trains a model."""
+        line = self.steps[name]
         axes = planner.composer.parse([*split_words(line), *self.words], False)
         (job,) = planner.candidates([[values[0] for values in axes.values()]])
         return replace(job, name=self._folder_name(name), title=line)
@@ -62,20 +73,20 @@ class Recipe(Strategy):
         earlier, jobs, folder = self.seconds, progress.jobs, progress.folder
 
         def time_left() -> float:
-            """Less what it would take to score all runs on test, as an ensemble of them would."""
+            """Less what it would take to score the members of an ensemble on test."""
+            outlook = self._outlook(progress)
+            records = [outlook.runs[name].record for name, share in outlook.shares.items() if share]
             self.seconds = earlier + time.monotonic() - progress.began
-            records = [run.record for run in _singles(folder)]
             scoring = sum(each.rows["test"] / (each.texts_per_second or 1) for each in records)
             return 60 * (self.budget_minutes or float("inf")) - self.seconds - scoring - _WINDING_UP
 
         yield progress.pending
-        while self.search or self.taken < len(self.steps):
+        while self.search or len(self.taken) < len(self.steps):
             if self.search:
                 positions = self._trials(self.search, progress, time_left)
             else:
                 with chdir(self.origin):
                     job = self._next_job(progress, time_left())
-                self.taken += 1
                 positions = iter([progress.add(job)] if job else [])
             for position in positions:
                 check_unchanged(jobs[0].config["dataset"], [r.record for r in _singles(folder)])
@@ -95,7 +106,7 @@ class Recipe(Strategy):
         """The budget and the steps."""
         within = f", within {self.budget_minutes:g} minutes" if self.budget_minutes else ""
         steps = (f"  {self._folder_name(name)}: {line}" for name, line in self.steps.items())
-        return [f"experiment={self.name} in {place}{within}", *steps]
+        return [f"experiment={self.name} in {place}{within}", *steps, *self.notices]
 
     def label(self, jobs: Sequence[Job], position: int) -> str:
         """The name of the job's folder, since steps are passed over and trials added."""
@@ -104,35 +115,73 @@ class Recipe(Strategy):
     def _folder_name(self, step: str) -> str:
         return f"{list(self.steps).index(step) + 1}_{slug([step])}"
 
+    def _outlook(self, progress: Progress) -> Outlook:
+        runs = _singles(progress.folder)
+        self.bounds.measure(runs, progress.code)
+        steps = {self._folder_name(step): step for step in self.steps}
+        return Outlook(self.estimates, {steps.get(r.folder.name, r.folder.name): r for r in runs})
+
     def _next_job(self, progress: Progress, seconds: float) -> Job | None:
         """None if the step is passed over, or is the search, which this begins."""
-        (name, step), runs = list(self.steps.items())[self.taken], _singles(progress.folder)
-        composer = progress.planner().composer
-        if step == ENSEMBLE:
-            place = progress.folder / self._folder_name(name)
-            return ensemble_job(runs, place, self.name) if len(runs) > 1 else None
-        if runs and seconds < _ROOM_FOR_A_STEP * _seconds(runs[0]):
+        outlook = self._outlook(progress)
+        waiting = [step for step in self.steps if step not in self.taken]
+        name, first = waiting[0], next(iter(outlook.finished.values()), None)
+        if name in self.estimates:
+            best = outlook.best([step for step in waiting if step in self.estimates], seconds)
+            name, has_room = best or name, best is not None
+        else:
+            has_room = not first or seconds >= _ROOM_FOR_A_STEP * seconds_of(first)
+        self.taken.append(name)
+        if (step := self.steps[name]) == ENSEMBLE:
+            return self._ensemble(outlook, progress.folder / self._folder_name(name))
+        if not has_room:
             say(f"\nThe budget leaves no time for: {step}")
-        elif step != SEARCH:
-            return self.job(self.taken, progress.planner())
-        elif runs and (leader := _leader(runs).record).model in composer.options("search"):
-            words = [*leader.overrides, f"search={leader.model}", f"search.trials={_MOST_TRIALS}"]
-            search = read_search(words, composer)
-            assert search is not None
-            with suppress(UserError):  # the user's overrides may leave nothing to search
-                search.space(composer)
-                self.search = replace(search, first=len(progress.jobs))
-                say(f"\nTuning {leader.title}, the most promising so far, while there is time.")
+        elif step == SEARCH:
+            self._begin_search(progress)
+        elif not progress.has(job := self.job(name, progress.planner())):  # overrides can do that
+            if name in self.estimates:
+                say(
+                    f"\nNext is {name}, in about {outlook.seconds(name):.0f} s. Models of its kind "
+                    f"would weigh {outlook.share_of_kind(name):.0%} in an ensemble so far."
+                )
+            return job
         return None
+
+    def _ensemble(self, outlook: Outlook, place: Path) -> Job | None:
+        """Under bounds it may have a single member, so that the recipe ends with one that fits."""
+        runs = list(outlook.runs.values())
+        if self.bounds and runs:
+            return ensemble_job(self.bounds.members(sorted(runs, key=_loss)), place, self.name)
+        return ensemble_job(runs, place, self.name) if len(runs) > 1 else None
+
+    def _leader(self, progress: Progress) -> Run | None:
+        """The best run that can be tuned, and that an ensemble would take."""
+        outlook, spaces = self._outlook(progress), progress.planner().composer.options("search")
+        runs = (
+            outlook.runs[name] for name, share in outlook.shares.items() if share or self.bounds
+        )
+        possible = [run for run in runs if run.record.model in spaces and self.bounds.allow([run])]
+        return min(possible, key=_loss, default=None)
+
+    def _begin_search(self, progress: Progress) -> None:
+        if (run := self._leader(progress)) is None:
+            return
+        leader, composer = run.record, progress.planner().composer
+        words = [*leader.overrides, f"search={leader.model}", f"search.trials={_MOST_TRIALS}"]
+        search = read_search(words, composer)
+        assert search is not None
+        with suppress(UserError):  # the user's overrides may leave nothing to search
+            search.space(composer)
+            self.search = replace(search, first=len(progress.jobs))
+            say(f"\nTuning {leader.title}, the most promising so far, while there is time.")
 
     def _trials(
         self, search: Search, progress: Progress, time_left: Callable[[], float]
     ) -> Iterator[int]:
         """As long as there is time for half a run like the best one."""
+        seconds = seconds_of(self._leader(progress) or _singles(progress.folder)[0])
         trials = search.rounds(replace(progress, pending=[], width=1))
-        while time_left() > _seconds(_leader(_singles(progress.folder))) / 2 and (
-            more := next(trials, None)
-        ):
+        while time_left() > seconds / 2 and (more := next(trials, None)):
             yield from more
         self.search = None
 
@@ -141,10 +190,6 @@ def _singles(folder: Path) -> list[Run]:
     return [run for run in read_runs([folder])[0] if not run.is_ensemble]
 
 
-def _leader(runs: list[Run]) -> Run:
-    """By log loss, which a small validation set measures more surely than any count of hits."""
-    return min(runs, key=lambda run: run.record.metrics["val"]["log_loss"])
-
-
-def _seconds(run: Run) -> float:
-    return sum(run.record.seconds.values()) - run.record.seconds["data"]
+def _loss(run: Run) -> float:
+    """A small validation set measures it more surely than any count of hits."""
+    return run.record.metrics["val"]["log_loss"]

@@ -26,8 +26,8 @@ def upper_part(encoder: Pooled, frozen_layers: int) -> Pooled:
     layers = _layers_of(pretrained)
     if frozen_layers >= len(layers):
         raise UserError(
-            f"model.frozen_layers={frozen_layers} leaves none of this encoder's {len(layers)} layers"
-            " to train. Set a smaller number, or model.freeze=true."
+            f"model.frozen_layers={frozen_layers} leaves none of this encoder's {len(layers)} "
+            "layers to train. Set a smaller number, or model.freeze=true."
         )
     for part in (getattr(pretrained, "embeddings", nn.Identity()), *layers[:frozen_layers]):
         part.requires_grad_(False)
@@ -35,8 +35,8 @@ def upper_part(encoder: Pooled, frozen_layers: int) -> Pooled:
 
 
 def usual_frozen_layers(encoder: Pooled) -> int:
-    """The lower half, whose training costs as much as the upper's and adds nothing."""
-    return len(_layers_of(encoder.pretrained)) // 2
+    """Seven of twelve. Training those too takes over twice the time, and gains nothing."""
+    return len(_layers_of(encoder.pretrained)) * 7 // 12
 
 
 def _layers_of(pretrained: Any) -> list[nn.Module]:

@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Annotated, Any, ClassVar
 
-import numpy as np
 import torch
 from pytorch_lightning import Callback
 from typing_extensions import Doc
@@ -17,8 +16,8 @@ from sentiment_lab.models.fast.onednn import cpu_has_bfloat16
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.settings import Count
 from sentiment_lab.tasks.task import ClassWeights
-from sentiment_lab.terminal import say
-from sentiment_lab.training.learner import Context, Deadline, Pruned, TrainingData
+from sentiment_lab.training.budget import time_to_train
+from sentiment_lab.training.learner import Context, TrainingData
 from sentiment_lab.training.lightning.allocator import reusing_memory
 from sentiment_lab.training.lightning.datamodule import EncodedSplit, SentimentData
 from sentiment_lab.training.lightning.losses import Loss, TaskLoss
@@ -27,7 +26,6 @@ from sentiment_lab.training.lightning.optimizers import Optimizer, as_optimizer
 from sentiment_lab.training.lightning.settings import TrainerSettings, device_request, own_copy
 from sentiment_lab.training.lightning.trainer import run_trainer
 
-_TEXTS_TIMED = 48
 _UNDER_A_SCHEDULE = Doc("Or write optimizer=torch, and its class as optimizer.algorithm._target_.")
 
 
@@ -122,7 +120,9 @@ class NetworkLearner:
         allowed = None
         if context.deadline and not given.get("max_time"):
             network.to(device)  # scoring is timed where it will happen
-            allowed = _time_to_train(runner, examples, len(data.task.labels), context.deadline)
+            # The last validation comes on top of the scoring.
+            deadline = replace(context.deadline, texts=context.deadline.texts + len(data.val))
+            allowed = time_to_train(runner, examples[0].tokens, len(data.task.labels), deadline)
             network.cpu()
             options["max_time"] = {"seconds": allowed}
         settings = TrainerSettings.of(self.trainer, self.callbacks) | options
@@ -134,23 +134,3 @@ class NetworkLearner:
         if allowed and time.monotonic() - started >= allowed:
             context.choose("trainer.max_time", options["max_time"])
             context.say(f"The budget held its training to {allowed} s.")
-
-
-def _time_to_train(
-    runner: Runner, examples: tuple[EncodedSplit, EncodedSplit], classes: int, deadline: Deadline
-) -> int:
-    """What the deadline leaves, once the last validation and the scoring have had their time."""
-    train, val = (part.tokens for part in examples)
-    sample = train.select(np.linspace(0, len(train) - 1, _TEXTS_TIMED).astype(int))
-    runner.outputs(sample.select([0]), classes)  # the first call is slow
-    started = time.monotonic()
-    runner.outputs(sample, classes)
-    scoring = (time.monotonic() - started) / len(sample) * (len(val) + deadline.texts)
-    left = deadline.at - time.monotonic() - scoring
-    if left < scoring / 2:
-        say(
-            f"There is no time for this model: the budget leaves {max(left + scoring, 0):.1f} s, "
-            f"and scoring alone takes {scoring:.1f} s."
-        )
-        raise Pruned
-    return max(round(left), 1)

@@ -31,6 +31,8 @@ from sentiment_lab.training.learner import Context, TrainingData
 
 ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LARGE_ENGLISH = "intfloat/e5-base-v2"
+LARGE_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 
 _USUAL_LENGTH = 256
 _TEXTS_SAMPLED = 500
@@ -51,8 +53,8 @@ class Frozen:
         """A row for each text."""
 
         def encode(some: list[str]) -> Vectors:
-            runner = Runner(self._quick, self.blank.runner.batcher)
-            return runner.outputs(self.blank.encode(some), self._quick.output_dim)
+            runner = Runner(self.quick, self.blank.runner.batcher)
+            return runner.outputs(self.blank.encode(some), self.quick.output_dim)
 
         return cached_vectors(self._key, texts, encode)
 
@@ -79,7 +81,8 @@ class Frozen:
             rows = task.distributions(data.train.targets)
             weights = task.row_weights(rows, task.class_weights(class_weights))
             vectors = self.vectors(data.train.texts)
-            return probe.solve_head(task, vectors, rows, weights, prior, penalty)
+            prior = None if prior is None else task.steadied(prior)
+            return probe.solve_head(task, vectors, task.blurred(rows), weights, prior, penalty)
         if prior is None:
             example = ",".join(f'{label}:"..."' for label in task.labels)
             raise UserError(
@@ -96,7 +99,7 @@ class Frozen:
         return self.device == "cpu" and cpu_has_bfloat16()
 
     @cached_property
-    def _quick(self) -> Pooled:
+    def quick(self) -> Pooled:
         """A copy on the device, in bfloat16 where that is faster."""
         kind = torch.bfloat16 if self._halved else torch.float32
         return copy.deepcopy(self.blank.network.encoder).to(self.device, kind)
@@ -129,9 +132,9 @@ def encoder_for(
 ) -> Frozen:
     """As `load_encoder`, for any texts."""
     sample = _sample(texts, _TEXTS_SAMPLED)
-    name = settings.name or context.choose(
-        "model.name", ENGLISH if is_english(sample) else MULTILINGUAL
-    )
+    if (name := settings.name) is None or name == "large":
+        english, other = (LARGE_ENGLISH, LARGE_MULTILINGUAL) if name else (ENGLISH, MULTILINGUAL)
+        name = context.choose("model.name", english if is_english(sample) else other)
     files = sorted((path.name, path.stat().st_mtime_ns) for path in Path(name).glob("*"))
     wanted = name, settings.revision, settings.prefix, max_length, inner, context.device
     frozen = _recent.get((*wanted, *files), lambda: _load(*wanted))
