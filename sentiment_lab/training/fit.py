@@ -33,6 +33,8 @@ from sentiment_lab.training.learner import (
     TrainingData,
 )
 
+_ROWS_OF_NOISE = 100  # with this many, half of a calibration's bias is taken to be real
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -74,7 +76,7 @@ def fit(learner: Learner, corpus: Corpus, task: Task, context: Context | None = 
     with context.stage("score"):
         outputs, held = _outputs(learner, classifier, data, val, context), HeldOut.of(val)
         settled, calibration = task.settle(outputs, held)
-        calibration = _with_picked(calibration, learner, corpus.train)
+        calibration = _trusting_intercept(calibration, learner, corpus.train, task)
         model = Model(classifier, settled, calibration, corpus.schema)
         return Fit(model, task.cross_fit(outputs, held))
 
@@ -124,7 +126,7 @@ class _CrossValidation:
                 self.outputs[frozenset(left_out)] = self._without(left_out, len(lacking) - done)
         scored = self.folds >= 0
         task, calibration = self.task.settle(self._held_out().take(scored), self.held.take(scored))
-        calibration = _with_picked(calibration, self.learner, self.rows)
+        calibration = _trusting_intercept(calibration, self.learner, self.rows, task)
         return Model(classifier, task, calibration, self.corpus.schema)
 
     def scored(self) -> Fit:
@@ -135,7 +137,7 @@ class _CrossValidation:
             inner, outer = self.held.take(others), self.held.take(own)
             task, outputs = self.task.learned_from(inner.targets), self._held_out(fold).take(others)
             settled, calibration = task.settle(outputs, inner)
-            calibration = _with_picked(calibration, self.learner, self.rows)
+            calibration = _trusting_intercept(calibration, self.learner, self.rows, task)
             logits = settled.calibrated(self._held_out().take(own), calibration)
             found = task.cross_fit(outputs, inner), settled.answer(outer, logits)
             for answers, answer in zip((val, test), found, strict=True):
@@ -191,16 +193,21 @@ def is_logistic(learner: Learner) -> bool:
     return getattr(learner, "logistic", False)
 
 
-def _with_picked(calibration: Calibration, learner: Learner, train: Split) -> Calibration:
-    """Shrink the bias by the share of the training rows that were picked.
+def _trusting_intercept(
+    calibration: Calibration, learner: Learner, train: Split, task: Task
+) -> Calibration:
+    """Shrink the bias where a logistic regression's own intercept knows better.
 
-    Picking by text does not mislead a logistic regression's intercept. That has then seen far more
-    rows near the decision than the few random ones behind the calibration.
+    Picking rows by their text does not mislead it, and it has then seen far more rows near the
+    decision than the few random ones behind the calibration. And with a few rows of even classes,
+    the bias is mostly the noise of the folds.
     """
     if not (is_logistic(learner) and calibration.bias):
         return calibration
-    share = 1 - float(is_picked(train).mean())
-    return replace(calibration, bias=tuple(share * each for each in calibration.bias))
+    shares = task.choices(np.array([task.shares]))
+    noise = (shares.min() / shares.max()) ** 2 * _ROWS_OF_NOISE / (_ROWS_OF_NOISE + len(train))
+    kept = float((1 - is_picked(train).mean()) * (1 - noise))
+    return replace(calibration, bias=tuple(kept * each for each in calibration.bias))
 
 
 def _data(corpus: Corpus, task: Task, train: Split, val: Split) -> TrainingData:
