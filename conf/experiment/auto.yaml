@@ -12,6 +12,7 @@ steps:
   transformer: model=transformer
   large_probe: model=probe model.name=large
   large_transformer: model=transformer model.name=large
+  student: teacher=probe model=cnn  # only if the probe is beyond max_megabytes or min_texts_per_second
   search: search  # tunes the best model so far
   ensemble: ensemble
 
@@ -26,6 +27,7 @@ estimates:
   transformer: {like: draft, time: 2, gain: 4}
   large_probe: {like: draft, time: 2.5, gain: 4}
   large_transformer: {like: draft, time: 6, gain: 10}
+  student: {like: probe, time: 2, gain: 20}
 needs:
   draft: transformers
 without:

@@ -8,7 +8,7 @@ from reviews import make_reviews, nonce, write_csv
 import sentiment_lab
 from sentiment_lab.experiment import execution
 from sentiment_lab.experiment.plan import Plan, make_plan
-from sentiment_lab.experiment.recipes import file, steps
+from sentiment_lab.experiment.recipes import bounds, file, steps
 from sentiment_lab.experiment.recipes.estimates import Outlook
 from sentiment_lab.runs.record import Record, find_runs
 from sentiment_lab.runs.run import Run
@@ -53,7 +53,7 @@ def test_auto_ends_with_one_model_scored_on_test(cli, auto):
     assert f"predict outputs/{chosen.parent.name}/{chosen.name}" in answer.out
 
 
-@pytest.mark.parametrize("stop_at", ["4_cnn", "trial_010", "12_ensemble"])
+@pytest.mark.parametrize("stop_at", ["4_cnn", "trial_010", "13_ensemble"])
 def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monkeypatch, tmp_path):
     run_job = execution.run_job
 
@@ -69,7 +69,7 @@ def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monke
     before = records(folder)
     assert (answer.status, "The best run so far" in answer.err) == (130, True)
     assert sentiment_lab.load(folder).predict("great lovely superb")[0]["label"] == "positive"
-    assert cli("resume", folder).out.splitlines()[-1] == str(folder / "12_ensemble")
+    assert cli("resume", folder).out.splitlines()[-1] == str(folder / "13_ensemble")
     after = records(folder)
     assert (len(after), {name: after[name] for name in before}) == (11, before)
     assert cli("resume", folder).status == 0
@@ -218,3 +218,17 @@ def test_a_recipe_ends_with_a_model_within_its_bounds(cli, two_sizes, tmp_path):
 def test_bounds_that_no_run_meets_are_an_error(cli, two_sizes):
     answer = cli(*two_sizes, "min_texts_per_second=1e12")
     assert (answer.status, "No run meets" in answer.err) == (1, True)
+
+
+def test_a_model_beyond_the_bounds_teaches_one_within_them(cli, auto, monkeypatch):
+    def footprint(run, code):
+        return [50 if run.record.model == "probe" else 1, 1000]
+
+    monkeypatch.setattr(bounds, "_footprint", footprint)
+    monkeypatch.setattr(steps, "_MOST_TRIALS", 1)
+    chosen = Path(cli(*auto, "max_megabytes=1.5", "trainer.max_epochs=1").out.splitlines()[-1])
+    found = records(chosen.parent)
+    assert found["11_student"].settings["teacher"] == str(chosen.parent / "7_probe")
+    assert "transformer" not in {record.model for record in found.values()}
+    (member,) = found[chosen.name].training["members"]
+    assert Record.read(Path(member)).model != "probe"

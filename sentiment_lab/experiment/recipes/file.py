@@ -15,7 +15,7 @@ from sentiment_lab.experiment.data import load_corpus
 from sentiment_lab.experiment.planner import Planner
 from sentiment_lab.experiment.recipes.bounds import Bounds
 from sentiment_lab.experiment.recipes.estimates import Estimate
-from sentiment_lab.experiment.recipes.steps import SEARCH, Recipe
+from sentiment_lab.experiment.recipes.steps import SEARCH, Recipe, teacher_of
 from sentiment_lab.runs.record import ENSEMBLE
 from sentiment_lab.settings import Positive
 from sentiment_lab.tasks.classification import is_lopsided
@@ -65,7 +65,8 @@ def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
     # A user's own file takes the place of the corpus that the recipe names.
     shared = split_words(file.overrides)
     shared = [w for w in shared if not (w.startswith("dataset=") and "dataset.path" in given)]
-    runs = [split_words(line) for line in steps.values() if line not in (ENSEMBLE, SEARCH)]
+    lines = (line for line in steps.values() if not teacher_of(line, steps))  # none exists yet
+    runs = [split_words(line) for line in lines if line not in (ENSEMBLE, SEARCH)]
     if not runs or next(iter(steps.values())) in (ENSEMBLE, SEARCH):
         raise UserError(
             f"The first step of experiment={name} must train a model, as model=cnn does."

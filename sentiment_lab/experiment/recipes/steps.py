@@ -1,13 +1,13 @@
 """A recipe: a plan that grows by one step at a time, as far as its budget goes."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import chdir, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sentiment_lab.config.overrides import split_words
+from sentiment_lab.config.overrides import Override, split_words
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import check_unchanged
 from sentiment_lab.experiment.ensemble import ensemble_job
@@ -61,10 +61,12 @@ class Recipe(Strategy):
             search=stored["search"] and Search(**stored["search"]),
         )
 
-    def job(self, name: str, planner: Planner) -> Job:
-        """The job of that step, which must be one that trains a model."""
-        line = self.steps[name]
-        axes = planner.composer.parse([*split_words(line), *self.words], False)
+    def job(self, name: str, planner: Planner, folder: Path = Path()) -> Job:
+        """The job of that step, which must be one that trains a model. `folder` is the plan's."""
+        line, words = self.steps[name], self.words
+        if teacher := teacher_of(line, self.steps):
+            words = [*words, str(Override("teacher", str(folder / self._folder_name(teacher))))]
+        axes = planner.composer.parse([*split_words(line), *words], False)
         (job,) = planner.candidates([[values[0] for values in axes.values()]])
         return replace(job, name=self._folder_name(name), title=line)
 
@@ -127,7 +129,11 @@ class Recipe(Strategy):
         waiting = [step for step in self.steps if step not in self.taken]
         name, first = waiting[0], next(iter(outlook.finished.values()), None)
         if name in self.estimates:
-            best = outlook.best([step for step in waiting if step in self.estimates], seconds)
+            if not self._is_of_use(name, outlook):
+                self.taken.append(name)
+                return None
+            rivals = [s for s in waiting if s in self.estimates and self._is_of_use(s, outlook)]
+            best = outlook.best(rivals, seconds)
             name, has_room = best or name, best is not None
         else:
             has_room = not first or seconds >= _ROOM_FOR_A_STEP * seconds_of(first)
@@ -138,7 +144,7 @@ class Recipe(Strategy):
             say(f"\nThe budget leaves no time for: {step}")
         elif step == SEARCH:
             self._begin_search(progress)
-        elif not progress.has(job := self.job(name, progress.planner())):  # overrides can do that
+        elif not progress.has(job := self.job(name, progress.planner(), progress.folder)):
             if name in self.estimates:
                 say(
                     f"\nNext is {name}, in about {outlook.seconds(name):.0f} s. Models of its kind "
@@ -146,6 +152,15 @@ class Recipe(Strategy):
                 )
             return job
         return None
+
+    def _is_of_use(self, step: str, outlook: Outlook) -> bool:
+        """A kind of model that is beyond the bounds is of use only as a teacher, and only then."""
+        like = outlook.finished.get(self.estimates[step]["like"])
+        beyond = like is not None and not self.bounds.allow([like])
+        if teacher_of(self.steps[step], self.steps):
+            # One that has cross-validated has seen every row, so its student could not be scored.
+            return like is not None and beyond and not like.record.folds
+        return not beyond or any(teacher_of(line, [step]) for line in self.steps.values())
 
     def _ensemble(self, outlook: Outlook, place: Path) -> Job | None:
         """Under bounds it may have a single member, so that the recipe ends with one that fits."""
@@ -184,6 +199,11 @@ class Recipe(Strategy):
         while time_left() > seconds / 2 and (more := next(trials, None)):
             yield from more
         self.search = None
+
+
+def teacher_of(line: str, steps: Collection[str]) -> str | None:
+    """The one of these steps that a step's line names as its teacher."""
+    return next((step for step in steps if f"teacher={step}" in split_words(line)), None)
 
 
 def _singles(folder: Path) -> list[Run]:
