@@ -1,14 +1,16 @@
 """The rows of a labelled file, with their labels matched to a model's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from sentiment_lab.data.collector import DROPPED, Collector
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.data.grouping import Grouping
 from sentiment_lab.data.picked import unpicked
+from sentiment_lab.data.readers.batch import Batch
 from sentiment_lab.data.readers.columns import Columns
 from sentiment_lab.data.readers.options import Options, listed
 from sentiment_lab.data.readers.tables import as_paths, no_rows, read_table
@@ -17,6 +19,8 @@ from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.inference.evaluation import relabelled
 from sentiment_lab.inference.model import Model
 from sentiment_lab.terminal import say
+
+_ROWS_TO_JUDGE = 100_000
 
 
 def read_labelled(
@@ -30,8 +34,8 @@ def read_labelled(
 ) -> Split:
     """The usable rows of one file or several, read as training read its own unless told otherwise.
 
-    Targets are those of the model's task. "" in `label_map` drops a label's rows. The
-    cells of the columns `by`, each named as for a `Grouping`, are kept.
+    Targets are those of the model's task. "" in `label_map` drops a label's rows. Each
+    row keeps its group in the columns `by`.
     """
     schema = model.schema
     options = replace(
@@ -43,15 +47,14 @@ def read_labelled(
         multilabel=schema.multilabel if options.multilabel is None else options.multilabel,
     )
     collector = Collector(options)
-    cells: dict[str, list[str]] = {name: [] for name in by}
     for one in as_paths(path):
-        if not (batches := list(read_table(one, options))):
+        batches = read_table(one, options)
+        if not (first := _first_rows(batches)):
             raise no_rows(one)
-        columns = Columns(batches, str(one), options)
-        for name, own in cells.items():
-            own += columns.all_cells(columns.named(Grouping.parse(name).column, "by"))
-        roles = _roles(columns, schema)
-        for batch in batches:
+        columns = Columns(first, str(one), options)
+        slices = {name: columns.named(Grouping.parse(name).column, "by") for name in by}
+        roles = replace(_roles(columns, schema), slices=slices)
+        for batch in chain(first, batches):
             collector.add(batch, roles)
     examples = collector.finish(
         partial(schema.match, labels=model.labels, label_map=label_map, options=options)
@@ -64,9 +67,16 @@ def read_labelled(
     if len(fair := unpicked(rows)) < len(rows):
         say(f"Skipped {len(rows) - len(fair):,} that suggest picked for being hard.")
         rows = fair
-    kept = {name: [own[row] for row in rows.ids.tolist()] for name, own in cells.items()}
     remedy = options.advise("To score the others", "multilabel", False)
-    return relabelled(replace(rows, columns=kept), examples.classes, model.task, remedy)
+    return relabelled(rows, examples.classes, model.task, remedy)
+
+
+def _first_rows(batches: Iterator[Batch]) -> list[Batch]:
+    """Enough to judge the columns by. The others are let go as soon as they are read."""
+    first: list[Batch] = []
+    while sum(map(len, first)) < _ROWS_TO_JUDGE and (batch := next(batches, None)):
+        first.append(batch)
+    return first
 
 
 def _roles(columns: Columns, schema: InputSchema) -> Roles:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sentiment_lab.data.corpus import Split
-from sentiment_lab.data.grouping import check_groups, grouped
+from sentiment_lab.data.grouping import check_groups
 from sentiment_lab.data.labels import label_key
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.inference.evaluation import takes_several, unseen_by_all
@@ -33,20 +33,20 @@ def evaluate(
 ) -> list[Result]:
     """Score each model on the rows that none of them trained on, or else on `all_rows`.
 
-    `read` gives the rows as a model reads them, with the cells of the columns `by`. Slices and
+    `read` gives the rows as a model reads them, with their groups in the columns `by`. Slices and
     differences are in `metric`, by default the first model's.
     """
     first = models[0]
     for model in models:
         _check_alike(model, first)
     readings = _readings(models, read)
-    values = _values(readings[0], by)
     seen: Sequence[int | None] = [0] * len(models)
     if not all_rows:
         pairs = [(rows, model.folder) for rows, model in zip(readings, models, strict=True)]
         unseen, seen = unseen_by_all(pairs, "--all-rows")
-        readings, values = [rows.take(unseen) for rows in readings], values[unseen]
+        readings = [rows.take(unseen) for rows in readings]
     rows, metric = readings[0], metric or first.task.metric
+    values = _values(rows, by)
     say(f"Rows scored: {len(rows):,}")
 
     answered = [
@@ -61,7 +61,7 @@ def evaluate(
         result |= {"rows": len(rows), "rows_seen": left_out, "metric": metric}
         result["automation"] = list(map(asdict, automation(answers)))
         if by:
-            result["slices"] = list(map(asdict, slices(metric, [answers], values.tolist())))
+            result["slices"] = list(map(asdict, slices(metric, [answers], values)))
         if answers is not answered[0]:
             result["difference"] = asdict(difference(metric, answered[0], answers))
             result["changed"] = _changed(first.labels, rows, answered[0], answers)
@@ -95,12 +95,11 @@ def _readings(models: Sequence[Model], read: Callable[[Model], Split]) -> list[S
     return [found[tuple(model.schema.text)] for model in models]
 
 
-def _values(rows: Split, by: Sequence[str]) -> np.ndarray:
+def _values(rows: Split, by: Sequence[str]) -> list[str]:
     """Each row's slice. Several columns slice together."""
-    columns = [grouped(name, rows.columns[name]) for name in by]
-    values = [" / ".join(cells) for cells in zip(*columns, strict=True)] or [""] * len(rows)
+    values = list(map(" / ".join, zip(*(rows.columns[name] for name in by), strict=True)))
     check_groups(len(set(values)), by)
-    return np.array(values, object)
+    return values
 
 
 def _answer(model: Model, first: Model, texts: list[str], held: HeldOut) -> Predictions:

@@ -8,6 +8,8 @@ from reviews import make_reviews, noisy_reviews, write_csv
 
 import sentiment_lab
 from sentiment_lab.data.dataset import Dataset
+from sentiment_lab.data.readers.tables import read_table
+from sentiment_lab.inference import labelled
 
 GOOD, BAD = "a great lovely room", "a rude dirty hotel"
 
@@ -243,3 +245,11 @@ def test_models_of_other_classes_are_not_compared(cli, noisy, tmp_path):
     write_csv(tmp_path / "three.csv", make_reviews(90, 3))
     three = sentiment_lab.train("model=naive_bayes dataset.path=three.csv")
     assert "cannot be compared" in cli("evaluate", noisy.sound, three, *noisy.new).err
+
+
+def test_rows_beyond_those_that_show_the_columns_are_scored(cli, noisy, monkeypatch, tmp_path):
+    monkeypatch.setattr(labelled, "_ROWS_TO_JUDGE", 1)
+    path = write_csv(tmp_path / "long.csv", make_reviews(20) * 2000)
+    assert len(list(read_table(path))) > 1
+    words = ["--input", path, "--all-rows", "--format=json"]
+    assert json.loads(cli("evaluate", noisy.sound, *words).out)["rows"] == 40_000

@@ -263,3 +263,12 @@ def test_the_table_and_the_page_show_the_same_shares(
         assert len(page.evaluate(lines)) == 1
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert seen.errors == [] and len(seen.requests) == 1
+
+
+def test_a_cross_validated_run_counts_each_row_once_and_says_whose_answers_they_are(
+    summary, shops, tmp_path
+):
+    write_csv(tmp_path / "few.csv", noisy_reviews([60, 60], 9))
+    (group,), notes = summary(sentiment_lab.train("model=naive_bayes dataset.path=few.csv"), shops)
+    assert negative(group)["low"] < 0.5 < negative(group)["high"]
+    assert "its 120 held-out rows" in notes and "fits without them" in notes

@@ -61,6 +61,8 @@ class Summary:
             f"every group, and as it did on its {self.mistakes.rows:,} held-out rows. "
             "The 95% intervals do not cover a failure of that assumption."
         ]
+        if self.mistakes.by_proxy:
+            notes.append("It has since learned those rows: their answers are of fits without them.")
         if seen := sum(tally.seen for tally in self.tallies.values()):
             notes.append(
                 f"The model trained on {seen:,} of these texts, and errs less on those. Their "

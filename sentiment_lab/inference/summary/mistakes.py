@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sentiment_lab.inference.model import MODEL_FOLDER, Model
 from sentiment_lab.runs.predictions import PREDICTIONS_FILE, read_predictions
+from sentiment_lab.runs.record import Record
 from sentiment_lab.runs.rows import read_seen
 from sentiment_lab.scoring.metrics import Floats
 from sentiment_lab.scoring.predictions import pooled
@@ -22,6 +23,7 @@ class Mistakes:
     task: Task
     corrections: list[Correction]
     rows: int
+    by_proxy: bool  # whether the model has since learned those rows, and others answered them
     learned: NDArray[np.int64] | None  # the hashes of the texts to which it does not apply
 
     @classmethod
@@ -36,7 +38,10 @@ class Mistakes:
         held = held.take(np.unique(held.examples, return_index=True)[1])
         truth = task.choices(task.distributions(held.truth)).argmax(axis=2)
         answered = task.choices(held.probabilities).swapaxes(0, 1)
-        return cls(task, list(map(Correction.fit, truth.T, answered)), len(truth), read_seen(run))
+        corrections, record = list(map(Correction.fit, truth.T, answered)), Record.read(run)
+        return cls(
+            task, corrections, len(truth), bool(record.refit or record.folds), read_seen(run)
+        )
 
     def usual(self, labels: Floats) -> Floats:
         """`(texts, labels)`: the probabilities that texts with these true labels get on average."""
