@@ -17,6 +17,7 @@ _OF_SMALL_NETWORKS = {
     "vector_dropout": 0.0,
     "model.dropout": 0.1,
     "batch_size": 128,
+    "head.hidden_sizes": [128],  # lets what one filter finds change what another means
 }
 
 
