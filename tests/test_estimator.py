@@ -140,8 +140,14 @@ def test_several_labels_come_back_in_the_form_given(mixed, form):
 def test_several_labels_work_with_scikit_learn_though_a_fold_lacks_one(mixed):
     texts, flags = mixed
     y = flags.assign(once=np.arange(160) == 0, never=0).to_numpy(int).tolist()
-    scores = cross_val_score(SentimentClassifier("nbsvm"), texts, y, cv=2, scoring="recall_micro")
+    scores = cross_val_score(SentimentClassifier("nbsvm"), texts, y, cv=2, scoring="f1_micro")
     assert scores.min() > 0.9
+
+
+def test_three_rows_with_several_labels_train(cli):
+    labels = [["bed"], ["bed", "food"], ["food"]]
+    frame = pd.DataFrame({"text": ["bad bed", "bad food and bed", "cold food"], "labels": labels})
+    assert Record.read(sentiment_lab.train("model=nbsvm", data=frame)).folds == 3
 
 
 def test_ratings_are_known_by_name_by_category_or_by_a_setting():

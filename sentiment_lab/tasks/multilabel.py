@@ -19,6 +19,8 @@ from sentiment_lab.tasks.task import ClassWeights, Linear, Solver, Task
 if TYPE_CHECKING:
     from sentiment_lab.models.graphs.graph import Graph, Output
 
+_LEAST_THRESHOLD = 0.05
+
 
 @dataclass(frozen=True)
 class MultiLabel(Task):
@@ -67,13 +69,15 @@ class MultiLabel(Task):
         return np.logaddexp(0, logits).sum(axis=1)
 
     def solve(self, solver: Solver, targets: Targets) -> Linear:
-        """A model for each label, side by side. One that every row has, or none, gets zeros."""
+        """A model for each label, side by side. One that every row has, or none, gets its share."""
         flags, found = self.classes(targets), {}
         for label in np.flatnonzero(flags.any(axis=0) & ~flags.all(axis=0)).tolist():
             weights, bias = solver(self._question(label), flags[:, label].astype(np.int64))
             found[label] = np.append(weights[:, 1] - weights[:, 0], bias[1] - bias[0])
-        blank = np.zeros_like(next(iter(found.values())))
-        both = np.stack([found.get(label, blank) for label in range(len(self.labels))], axis=1)
+        solved = np.stack(list(found.values()), axis=1)
+        both = np.zeros((len(solved), len(self.labels)), solved.dtype)
+        both[-1] = self.logits(np.array(self.shares))
+        both[:, list(found)] = solved
         return both[:-1], both[-1]
 
     def calibrate(self, outputs: Outputs, held: HeldOut) -> Calibration:
@@ -94,7 +98,10 @@ class MultiLabel(Task):
         ):  # where every answer counts alike, one threshold is best
             shared = _best_threshold(probabilities.ravel(), targets.ravel())
             return replace(self, thresholds=(shared,) * len(self.labels))
-        return replace(self, thresholds=tuple(map(_best_threshold, probabilities.T, targets.T)))
+        best = list(map(_best_threshold, probabilities.T, targets.T))
+        # For a label that the model cannot rank, the best F1 is to give it to every text.
+        least = np.clip(np.array(self.shares), _LEAST_THRESHOLD, 0.5)
+        return replace(self, thresholds=tuple(np.maximum(best, least).tolist()))
 
     def probabilities(self, logits: Floats) -> Floats:
         return 1 / (1 + np.exp(-logits.clip(-80)))

@@ -158,7 +158,7 @@ class _CrossValidation:
         asked, outputs = np.isin(self.folds, list(left_out)), self._nothing()
         train = self.rows.take(np.flatnonzero(~asked))
         present = np.flatnonzero(self.task.counts(train.targets))
-        if len(present) < 2:
+        if len(present) < 2 or (train.targets == train.targets[0]).all():
             return outputs  # nothing can be learned, so the answer is the classes' shares
         task, targets = self.task.among(present, train.targets)
         train = replace(train, targets=targets)
