@@ -102,7 +102,7 @@ def test_only_spellings_of_a_whole_number_merge(read):
     [
         (["0", "1", "0,1", "0,10"], [{"0"}, {"1"}, {"0", "1"}, {"0", "10"}]),
         (["0", "1", "1,0", "0"], [{"0"}, {"1"}, {"0", "1"}, {"0"}]),
-        (["bed#food", "food#bed"], [{"bed", "food"}] * 4),
+        (["bed#food", "food#bed", "spa", "spa"], [{"bed", "food"}] * 2 + [{"spa"}] * 2),
     ],
 )
 def test_several_labels_in_a_cell(tmp_path, cells, sets):
