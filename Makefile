@@ -11,7 +11,7 @@ OLDEST := .venv-oldest/$(SCRIPTS)
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: install run test test-oldest test-gpu lint bench bench-few reproduce
+.PHONY: install run test test-oldest test-gpu lint bench reproduce
 
 install: .venv/.dev
 
@@ -36,9 +36,6 @@ lint: .venv/.dev
 
 bench: .venv/.dev .venv-peers/.installed
 	$(BIN)/python -m benchmarks --peers $(PEERS)/python $(ARGS)
-
-bench-few: .venv/.dev .venv-peers/.installed
-	$(BIN)/python -m benchmarks.few_labels --peers $(PEERS)/python $(ARGS)
 
 reproduce: .venv/.dev
 	$(BIN)/python -m benchmarks.reproduce $(ARGS)

@@ -11,11 +11,14 @@ from pathlib import Path
 from benchmarks.measuring import print_markdown
 from benchmarks.training import HEADER, Bench
 
-PARTS = ("networks", "baseline", "startup", "vectors", "launching", "comparing", "students")
-QUICK_PARTS = PARTS[:3]
+QUICK_PARTS = ("networks", "baseline", "startup")
+WITH_PEERS = ("fine_tuning", "few_labels", "students")
 # On data of their own.
-OWN_COMMANDS = {"launching": ["--only", "joblib"], "comparing": [], "students": []}
-WITH_PEERS = ("students",)
+OWN_COMMANDS = {
+    "launching": ["--only", "joblib"],
+    **{part: [] for part in ("comparing", "multilabel", *WITH_PEERS)},
+}
+PARTS = (*QUICK_PARTS, "vectors", *OWN_COMMANDS)
 
 
 def main() -> None:

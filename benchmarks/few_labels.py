@@ -1,6 +1,6 @@
 """`model=probe` with few labels or none, beside SetFit and plain logistic regression.
 
-make bench-few, or without SetFit: python -m benchmarks.few_labels
+make bench ARGS='--only few_labels', or without SetFit: python -m benchmarks.few_labels
 
 Every side gets the same drawn rows and nothing else, and the same encoder.
 """
@@ -99,7 +99,7 @@ def main(arguments: argparse.Namespace) -> None:
         ("60", {"total": 60}, ["probe"]),
         ("300", {"total": 300}, ["probe"]),
     ]
-    corpora = [load(f"dataset={name}", "dataset.split_seed=1") for name in CORPORA]
+    corpora = [load(f"dataset={name}", "dataset.split_seed=1") for name in arguments.corpora]
 
     def row(size: str, draw: dict, method: str) -> list[str]:
         scores, seconds = defaultdict(list), 0.0
@@ -115,7 +115,7 @@ def main(arguments: argparse.Namespace) -> None:
 
     wanted = set(arguments.only or methods) - (set() if arguments.peers else {"setfit"})
     print_markdown(
-        ["Labels", "Method", *CORPORA, "Mean", "Seconds to train on all three"],
+        ["Labels", "Method", *arguments.corpora, "Mean", "Seconds to train on all three"],
         (row(size, draw, each) for size, draw, own in plan for each in own if each in wanted),
     )
 
@@ -124,4 +124,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--peers", metavar="PYTHON", help="of an environment that has setfit")
     parser.add_argument("--only", nargs="+", metavar="METHOD")
+    parser.add_argument("--corpora", nargs="+", default=CORPORA)
     main(parser.parse_args())

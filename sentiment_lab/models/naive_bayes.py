@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from sentiment_lab.models.ngrams import Floats, NgramModel, log_shares
-from sentiment_lab.text.ngrams import Integers, Presence, count_by_class
+from sentiment_lab.text.ngrams import Integers, Presence
 
 
 @dataclass(frozen=True)
 class NaiveBayes(NgramModel):
     """Multinomial, on whether a text has each n-gram rather than on how often."""
 
-    def solve(self, present: Presence, labels: Integers, weights: Floats) -> tuple[Floats, Floats]:
+    def solve(
+        self, present: Presence, counts: Floats, labels: Integers, weights: Floats
+    ) -> tuple[Floats, Floats]:
         """Each n-gram's log likelihood in each class, and the classes' log priors."""
-        counts = count_by_class(present, labels, len(weights))
         # Centring changes no probability, and keeps long texts' sums small enough for float32.
         centre = sum(log_shares(own + self.alpha) for own in counts) / len(counts)
         centred = np.empty(counts.T.shape, np.float32)

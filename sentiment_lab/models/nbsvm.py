@@ -10,7 +10,7 @@ from sentiment_lab.importing import quick_imports
 from sentiment_lab.models.classifier import one_against_rest
 from sentiment_lab.models.ngrams import Floats, NgramModel, log_shares
 from sentiment_lab.settings import Positive
-from sentiment_lab.text.ngrams import Integers, Presence, count_by_class
+from sentiment_lab.text.ngrams import Integers, Presence
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,15 @@ class NBSVM(NgramModel):
 
     libraries: ClassVar[tuple[str, ...]] = ("sklearn.svm",)  # imported before a fit is timed
 
-    def solve(self, present: Presence, labels: Integers, weights: Floats) -> tuple[Floats, Floats]:
+    def solve(
+        self, present: Presence, counts: Floats, labels: Integers, weights: Floats
+    ) -> tuple[Floats, Floats]:
         """One SVM for each class against the rest, with the ratios folded into its weights."""
         with quick_imports():
             from scipy.sparse import csr_array
             from sklearn.exceptions import ConvergenceWarning
             from sklearn.svm import LinearSVC
 
-        counts = count_by_class(present, labels, len(weights))
         totals = counts.sum(axis=0)
         coefficients, bias = np.zeros(counts.T.shape, np.float32), np.zeros(len(weights))
         for label in one_against_rest(len(weights)):

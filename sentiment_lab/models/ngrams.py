@@ -74,8 +74,13 @@ class NgramModel:
 
     libraries: ClassVar[tuple[str, ...]] = ()  # those that `solve` imports
 
-    def solve(self, present: Presence, labels: Integers, weights: Floats) -> tuple[Floats, Floats]:
-        """Weights `(features, classes)` and a bias, given a weight for each class's rows."""
+    def solve(
+        self, present: Presence, counts: Floats, labels: Integers, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """Weights `(features, classes)` and a bias.
+
+        `counts` has each class's counts of the n-grams, and `weights` a weight for its rows.
+        """
         raise NotImplementedError
 
 

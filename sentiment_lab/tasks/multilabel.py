@@ -68,6 +68,11 @@ class MultiLabel(Task):
     def log_partition(self, logits: Floats) -> Floats:
         return np.logaddexp(0, logits).sum(axis=1)
 
+    def comparable(self, counts: NDArray[Any]) -> NDArray[Any]:
+        """The rest outnumbers a label by far, so every rare word would seem to speak for it."""
+        totals = counts.sum(axis=1, keepdims=True).clip(1)
+        return counts * (totals.min() / totals)
+
     def solve(self, solver: Solver, targets: Targets) -> Linear:
         """A model for each label, side by side. One that every row has, or none, gets its share."""
         flags, found = self.classes(targets), {}

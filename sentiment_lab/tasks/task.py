@@ -124,6 +124,10 @@ class Task(ABC):
         """A guess at the labels' weights `(features, labels)`, with less of what is mere chance."""
         return directions
 
+    def comparable(self, counts: NDArray[Any]) -> NDArray[Any]:
+        """A solver's counts `(classes, features)`, ready for the same smoothing in each class."""
+        return counts
+
     def solve(self, solver: Solver, targets: Targets) -> Linear:
         """A linear model, from a solver that knows only rows of one class each."""
         return solver(self, self.classes(targets))

@@ -12,7 +12,7 @@ from sentiment_lab.models.naive_bayes import NaiveBayes
 from sentiment_lab.models.nbsvm import NBSVM
 from sentiment_lab.models.ratios import Ratios
 from sentiment_lab.text.batching import Batcher
-from sentiment_lab.text.ngrams import Ngrams
+from sentiment_lab.text.ngrams import Ngrams, count_by_class
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.text.vocabulary import Vocabulary
 from sentiment_lab.training.learners.ratios import with_ratios
@@ -96,9 +96,11 @@ def test_few_columns_tell_many_classes_apart_and_give_no_label_away(classes, col
 def test_a_linear_model_of_many_classes_needs_little_more_memory_than_its_weights(model):
     tokens, labels, _ = telling(200, 10)
     present = Ngrams.of(tokens, 1, 1).presence(tokens)
-    model.solve(present, labels % 2, np.ones(2))  # its imports
+    model.solve(
+        present, count_by_class(present, labels % 2, 2), labels % 2, np.ones(2)
+    )  # its imports
     tracemalloc.start()
-    weights, _ = model.solve(present, labels, np.ones(200))
+    weights, _ = model.solve(present, count_by_class(present, labels, 200), labels, np.ones(200))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * weights.size * 4

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from reviews import make_reviews, nonce, write_csv
 from simulated import Ratings, SeveralLabels
 from sklearn import metrics as theirs
 
+import sentiment_lab
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.runs.predictions import read_predictions, write_predictions
@@ -129,3 +131,17 @@ def test_stored_answers_come_back_whole(answers, tmp_path):
     np.testing.assert_array_equal(found["val"].truth, answers.truth)
     np.testing.assert_array_equal(found["test"].predicted, answers.predicted[:7])
     assert found["test"].ratings == answers.ratings
+
+
+def test_a_rare_word_does_not_speak_for_a_rare_label(train_anew, tmp_path):
+    rows = [
+        (f"{text} {nonce(n // 2)}", "common#other") for n, (text, _) in enumerate(make_reviews(600))
+    ]
+    rows += [(f"sunny {text}", "rare#other") for text, _ in make_reviews(30, seed=1)]
+    path = write_csv(
+        tmp_path / "rare.csv", [*rows, *(("dull " + nonce(n), "common") for n in range(30))]
+    )
+    run = train_anew("model=naive_bayes", f"dataset.path={path}", "dataset.label_separator='#'")
+    model = sentiment_lab.load(run)
+    logits = model.classifier.outputs(["", " ".join(map(nonce, range(50, 70)))]).logits
+    assert np.diff(logits[:, model.labels.index("rare")]) < 0

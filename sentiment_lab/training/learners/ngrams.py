@@ -11,7 +11,7 @@ from sentiment_lab.importing import quick_imports
 from sentiment_lab.models.ngrams import NgramClassifier, NgramModel
 from sentiment_lab.settings import Count
 from sentiment_lab.tasks.task import ClassWeights, Linear, Task
-from sentiment_lab.text.ngrams import Ngrams
+from sentiment_lab.text.ngrams import Ngrams, count_by_class
 from sentiment_lab.text.tokenizers import Tokenizer
 from sentiment_lab.text.vocabulary import Vocabulary
 from sentiment_lab.training.learner import (
@@ -48,7 +48,9 @@ class NgramLearner:
             present = ngrams.presence(tokens)
 
             def solve(task: Task, classes: Targets) -> Linear:
-                return self.model.solve(present, classes, task.class_weights(self.class_weights))
+                counts = data.task.comparable(count_by_class(present, classes, len(task.labels)))
+                weights = task.class_weights(self.class_weights)
+                return self.model.solve(present, counts, classes, weights)
 
             weights, bias = data.task.solve(solve, data.train.targets)
         weights, bias = (np.ascontiguousarray(part, np.float32) for part in (weights, bias))
