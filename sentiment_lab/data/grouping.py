@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Self
 
+from sentiment_lab.data.labels import label_key
 from sentiment_lab.data.names import as_number
 from sentiment_lab.errors import UserError
 
@@ -16,6 +17,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年] ?|(?=\d{4}(?!\d)))(\d\d?)[-/.月]? ?(\d\d?)?(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _UNIX_TIME = re.compile(r"(\d{9,10})(?:\d{3}|\.\d+)?")  # in seconds or milliseconds
+_SHEET_DAY = re.compile(r"([2-6]\d{4})(?:\.\d+)?")  # a spreadsheet's count of days
 _MONTH = re.compile(rf"\b({'|'.join(_MONTHS)})[a-z]*", re.IGNORECASE)
 _DAY = re.compile(r"(?<![\d:+])\d\d?(?![\d:])")
 _YEAR = re.compile(r"(?<![\d+])(?:19|20)\d\d(?!\d)")
@@ -28,6 +30,9 @@ class Grouping:
     column: str
     period: str | None = None
     day_first: bool | None = None  # in dates such as 03/04/2025
+    spellings: dict[str, str] = field(
+        default_factory=dict, compare=False
+    )  # the first of each value
 
     @classmethod
     def parse(cls, name: str) -> Self:
@@ -58,12 +63,12 @@ class Grouping:
 
     def values(self, cells: Sequence[str]) -> list[str]:
         """Each cell's group; "" for a blank, or for no date. A week is named by its Monday."""
-        groups = {cell: self._value(cell.strip()) for cell in set(cells)}
+        groups = {cell: self._value(cell.strip()) for cell in dict.fromkeys(cells)}
         return list(map(groups.__getitem__, cells))
 
     def _value(self, cell: str) -> str:
-        if not self.period:
-            return cell
+        if not self.period:  # as among labels, case and spacing do not count
+            return self.spellings.setdefault(label_key(cell), " ".join(cell.split()))
         day = _date(cell, bool(self.day_first))
         if self.day_first is None and day != _date(cell, True):
             raise self._unclear(cell)
@@ -112,6 +117,8 @@ def _date(cell: str, day_first: bool) -> date | None:
     try:
         if found := _UNIX_TIME.fullmatch(cell):
             return datetime.fromtimestamp(int(found[1]), UTC).date()
+        if found := _SHEET_DAY.fullmatch(cell):
+            return date(1899, 12, 30) + timedelta(int(found[1]))
         if found := _YEAR_FIRST.match(cell):
             return date(int(found[1]), int(found[2]), int(found[3] or 1))
         if found := _YEAR_LAST.match(cell):

@@ -19,6 +19,7 @@ from sentiment_lab.errors import UserError
         "27-Mar-2025",
         "Thu Mar 27 11:35:52 +0000 2025",
         "Thu, 27 Mar 2025 11:35:52 -0800",
+        "45743.5",
         "1743076800",
         "1743076800000",
     ],
@@ -40,8 +41,8 @@ def test_the_column_shows_whether_the_day_comes_first():
             grouped("at:month", cells)
 
 
-def test_other_values_group_as_they_are():
-    assert grouped("ratio 1:2", [" a", "a", "2025-03-27"]) == ["a", "a", "2025-03-27"]
+def test_other_values_group_under_their_first_spelling():
+    assert grouped("ratio 1:2", [" a\xa0b", "Ａ B", "007", "7"]) == ["a b", "a b", "007", "007"]
 
 
 def test_refusals():

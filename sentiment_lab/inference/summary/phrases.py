@@ -84,8 +84,10 @@ class Sample:
 
         def counted(keys: Integers, wanted: Integers) -> NDArray[np.float64]:
             """How often the n-gram occurs, and how many n-grams there are in all."""
-            sums = totals(keys)
-            return np.array([sums[wanted, feature], sums.sum(axis=1)[wanted]])
+            sums, width = totals(keys).sorted_indices().tocoo(), np.int64(matrix.shape[1])
+            # SciPy's own indexing may scan a whole row for each entry.
+            at = (sums.row * width + sums.col).searchsorted(wanted * width + feature)
+            return np.array([sums.data[at], sums.sum(axis=1)[wanted]])
 
         own = counted(self.cells, cell)
         others = counted(self.cells // self.labels, cell // self.labels) - own
