@@ -91,12 +91,11 @@ class Bench:
     def _interfaces(self, folder: Path, many: list[str]) -> Rows:
         repeats = 1 if self.quick else 5
 
-        def timed(predict, texts=many):
+        def timed(predict):
             predict(many[:1])
             one = median_seconds(partial(predict, many[:1]), 20 * repeats)
-            scale = len(many) / len(texts)
-            whole = scale * median_seconds(partial(predict, texts), repeats)
-            return [f"{one * 1e3:.2f} ms", f"{whole:.2f} s" + " (from a tenth)" * (scale > 1)]
+            whole = median_seconds(partial(predict, many), repeats)
+            return [f"{one * 1e3:.2f} ms", f"{whole:.2f} s"]
 
         torch = median(run(*IMPORT_TORCH).seconds for _ in range(repeats))
         one = median(run(*OURS, "predict", folder, many[0]).seconds for _ in range(repeats))
@@ -105,8 +104,7 @@ class Bench:
 
         model = sentiment_lab.load(folder)
         yield ["Python", *timed(model.predict)]
-        explain = partial(model.predict, explain=True)
-        yield ["Python, explained", *timed(explain, many[: len(many) // 10])]
+        yield ["Python, explained", *timed(partial(model.predict, explain=True))]
 
         with serving(*OURS, "serve", folder, "--port") as port, connect(port) as client:
             yield ["HTTP", *timed(partial(post, client))]

@@ -44,18 +44,17 @@ def explanations(
 
 
 def _tokenizer(classifier: Classifier) -> Tokenizer:
-    """The model's own, unless that reads letters, or never tells where its tokens are."""
+    """The model's own, unless that reads letters."""
     own = getattr(classifier, "tokenizer", None)
-    if not isinstance(own, Tokenizer) or type(own) is CharTokenizer:
-        return WordTokenizer()
-    return WordTokenizer() if own([""], spans=True).spans is None else own
+    return own if isinstance(own, Tokenizer) and type(own) is not CharTokenizer else WordTokenizer()
 
 
 def _word_spans(tokenizer: Tokenizer, texts: Sequence[str]) -> list[list[Span]]:
     """The words as the tokenizer cuts them, or where it cannot place them, ordinary words."""
     tokens = tokenizer(texts, spans=True)
-    if tokens.spans is None:  # a user's tokenizer that rewrites some words
-        if len(texts) > 1:
+    if tokens.spans is None:
+        # A user's tokenizer may rewrite the words of some texts only. An encoder's places none.
+        if len(texts) > 1 and tokenizer([""], spans=True).spans is not None:
             return [_word_spans(tokenizer, [text])[0] for text in texts]
         tokens = WordTokenizer()(texts, spans=True)
     assert tokens.spans is not None
