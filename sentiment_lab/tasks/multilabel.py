@@ -50,9 +50,9 @@ class MultiLabel(Task):
         return np.stack([1 - probabilities, probabilities], axis=2)
 
     def class_weights(self, setting: ClassWeights) -> Floats:
-        """Of a row that has the label, against one that has not."""
-        shares = np.array(self.shares)
-        return (1 - shares) / shares if setting == "balanced" else np.ones(len(shares))
+        """Of a row that has the label, against one that has not. By default, half balanced."""
+        odds = 1 / np.array(self.shares) - 1
+        return odds ** {"balanced": 1, None: 0.5, "none": 0}[setting]
 
     def losses(self, logits: Any, targets: Any, class_weights: Any = None) -> Any:
         from torch.nn.functional import binary_cross_entropy_with_logits

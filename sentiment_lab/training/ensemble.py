@@ -56,7 +56,7 @@ class EnsembleLearner:
         first, votes = members[0].val, _votes([member.val for member in members], task)
         folds, val, tests = first.by_fold(), [], []
         held = HeldOut.of(first, by_proxy=len(folds) > 1)
-        outputs = _outputs(np.empty(votes.shape[:2]))
+        outputs = _outputs(np.zeros(votes.shape[:2]))
         with context.stage("fit"):
             for own in folds:
                 outputs.logits[own] = held_out_logits(votes[own], held.take(own), task)

@@ -15,7 +15,8 @@ from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record, find_runs
 from sentiment_lab.tasks.calibration import softmax
 from sentiment_lab.text.language import is_english
-from sentiment_lab.training.learners import lower_layers, pretrained
+from sentiment_lab.training.learners import lower_layers, pretrained, transformer
+from sentiment_lab.training.lightning.module import SentimentModule
 
 ENGLISH = [
     "The room was clean, and the staff could not have been kinder.",
@@ -136,3 +137,16 @@ def test_fine_tuning_changes_only_the_upper_layers(cli, reviews_csv, tmp_path):
     )
     assert list(map(torch.equal, before, after)) == [True, True, False, False]
     assert "leaves none of this encoder's 4 layers" in cli(*words, "model.frozen_layers=4").err
+
+
+def test_long_texts_train_in_parts_of_a_batch(train_anew, monkeypatch):
+    monkeypatch.setattr(transformer, "_TOKENS_AT_ONCE", 150)
+    sizes, step = [], SentimentModule.training_step
+
+    def watched(module, batch):
+        sizes.append(len(batch[1]))
+        return step(module, batch)
+
+    monkeypatch.setattr(SentimentModule, "training_step", watched)
+    train_anew("model=transformer", "trainer.max_steps=2")
+    assert sizes == [8] * 8

@@ -38,8 +38,7 @@ class Outlook:
     @cached_property
     def runs(self) -> dict[str, Run]:
         """Those that are still in the running: all but the drafts of a finished one."""
-        done = (each for name, each in self.estimates.items() if name in self.finished)
-        drafts = {each["like"] for each in done if each.get("replaces")}
+        drafts = set(map(self.draft_of, self.finished))
         return {name: run for name, run in self.finished.items() if name not in drafts}
 
     @cached_property
@@ -49,6 +48,11 @@ class Outlook:
             return {}
         answers = [read_predictions(run.folder, tuple(run.record.labels))["val"] for run in runs]
         return dict(zip(self.runs, shares_of(answers, task_of_run(runs[0])).tolist(), strict=True))
+
+    def draft_of(self, step: str) -> str | None:
+        """The step that it replaces, if any."""
+        estimate = self.estimates.get(step)
+        return estimate["like"] if estimate and estimate.get("replaces") else None
 
     def share_of_kind(self, step: str) -> float:
         """The weight of all the runs that are of a kind with that step."""

@@ -74,10 +74,12 @@ class Recipe(Strategy):
         """One job at a time, each with the time that the budget leaves it."""
         earlier, jobs, folder = self.seconds, progress.jobs, progress.folder
 
-        def time_left() -> float:
-            """Less what it would take to score the members of an ensemble on test."""
+        def time_left(job: Job | None = None) -> float:
+            """Less what it would take to score an ensemble on test, once `job` has run."""
             outlook = self._outlook(progress)
-            records = [outlook.runs[name].record for name, share in outlook.shares.items() if share]
+            draft = outlook.draft_of(self._steps_by_folder.get(job.name, "")) if job else None
+            members = (name for name, share in outlook.shares.items() if share and name != draft)
+            records = [outlook.runs[name].record for name in members]
             self.seconds = earlier + time.monotonic() - progress.began
             scoring = sum(each.rows["test"] / (each.texts_per_second or 1) for each in records)
             return 60 * (self.budget_minutes or float("inf")) - self.seconds - scoring - _WINDING_UP
@@ -93,7 +95,8 @@ class Recipe(Strategy):
             for position in positions:
                 check_unchanged(jobs[0].config["dataset"], [r.record for r in _singles(folder)])
                 if self.budget_minutes:
-                    jobs[position] = replace(jobs[position], seconds=max(time_left(), 1))
+                    job = jobs[position]
+                    jobs[position] = replace(job, seconds=max(time_left(job), 1))
                 yield [position]
 
     def most_at_once(self, jobs: Sequence[Job]) -> int:
@@ -117,10 +120,14 @@ class Recipe(Strategy):
     def _folder_name(self, step: str) -> str:
         return f"{list(self.steps).index(step) + 1}_{slug([step])}"
 
+    @property
+    def _steps_by_folder(self) -> dict[str, str]:
+        return {self._folder_name(step): step for step in self.steps}
+
     def _outlook(self, progress: Progress) -> Outlook:
         runs = _singles(progress.folder)
         self.bounds.measure(runs, progress.code)
-        steps = {self._folder_name(step): step for step in self.steps}
+        steps = self._steps_by_folder
         return Outlook(self.estimates, {steps.get(r.folder.name, r.folder.name): r for r in runs})
 
     def _next_job(self, progress: Progress, seconds: float) -> Job | None:
@@ -147,8 +154,8 @@ class Recipe(Strategy):
         elif not progress.has(job := self.job(name, progress.planner(), progress.folder)):
             if name in self.estimates:
                 say(
-                    f"\nNext is {name}, in about {outlook.seconds(name):.0f} s. Models of its kind "
-                    f"would weigh {outlook.share_of_kind(name):.0%} in an ensemble so far."
+                    f"\nNext is {name}, in about {max(outlook.seconds(name), 1):.0f} s. "
+                    f"Its kind would weigh {outlook.share_of_kind(name):.0%} in an ensemble so far."
                 )
             return job
         return None

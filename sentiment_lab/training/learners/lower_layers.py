@@ -13,7 +13,7 @@ from sentiment_lab.models.transformer import Pooled
 
 # Their embeddings need only ids, and their layers only states and a mask.
 _LIKE_BERT = ("bert", "roberta", "xlm-roberta", "camembert")
-_MOST_BYTES = 1 << 30  # texts beyond these pass through the lower layers in every epoch
+_MOST_BYTES = 1 << 29  # texts beyond these pass through the lower layers in every epoch
 
 
 def upper_part(encoder: Pooled, frozen_layers: int) -> Pooled:
@@ -51,7 +51,10 @@ class _Upper(Pooled):
 
     def __init__(self, encoder: Pooled, frozen_layers: int) -> None:
         super().__init__(encoder.pretrained, encoder.pooling, [-1])
-        self.frozen_layers, self.room = frozen_layers, _MOST_BYTES
+        self.frozen_layers = frozen_layers
+        self.room: Tensor | None = (
+            None  # one block, or thousands of small ones would split the heap
+        )
         self.kept: dict[bytes, Tensor] = {}
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
@@ -70,11 +73,19 @@ class _Upper(Pooled):
             lower = self.pretrained.encoder.layer[: self.frozen_layers]
             computed = _through(lower.eval(), embedded, lengths[new])
             for row, states in zip(new, computed, strict=True):
-                found[row] = states[: sizes[row]].to(_kind(states), copy=True)
-                if self.room >= found[row].nbytes:
-                    self.kept[keys[row]] = found[row]
-                    self.room -= found[row].nbytes
+                found[row] = states[: sizes[row]].to(_kind(states))
+                self._keep(keys[row], found[row])
         return pad_sequence(found, batch_first=True).to(self.pretrained.dtype)
+
+    def _keep(self, key: bytes, states: Tensor) -> None:
+        if self.room is None:
+            with torch.inference_mode(False):  # a validation may come first
+                self.room = states.new_empty(_MOST_BYTES // states[0].nbytes, states.shape[1])
+        if len(self.room) >= len(states):
+            self.kept[key], self.room = (
+                self.room[: len(states)].copy_(states),
+                self.room[len(states) :],
+            )
 
 
 def _through(layers: nn.ModuleList, states: Tensor, lengths: Tensor) -> Tensor:

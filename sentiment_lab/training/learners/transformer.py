@@ -2,6 +2,8 @@
 
 import copy
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
 
 import numpy as np
 import torch
@@ -11,7 +13,7 @@ from sentiment_lab.data.corpus import Split
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.models.transformer import Transformer, TransformerClassifier, TransformerNetwork
 from sentiment_lab.settings import Count
-from sentiment_lab.text.batching import Batcher
+from sentiment_lab.text.batching import Batcher, Rows
 from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.training.learner import Context, TrainingData
 from sentiment_lab.training.learners.lower_layers import upper_part, usual_frozen_layers
@@ -21,6 +23,7 @@ from sentiment_lab.training.lightning.datamodule import EncodedSplit, SentimentD
 from sentiment_lab.training.lightning.module import SentimentModule
 
 _FEW_ROWS = 2_000  # with fewer, there are too few steps to learn a head from nothing
+_TOKENS_AT_ONCE = 2_048
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +71,7 @@ class TransformerLearner(NetworkLearner):
             network = frozen.with_head(frozen.solve(data, self.class_weights)[0]).network
         else:
             network = TransformerNetwork(frozen.blank.network.encoder, len(data.task.labels))
-        return frozen, replace(frozen.blank, network=copy.deepcopy(network).cpu())
+        return frozen, replace(frozen.blank, network=_copy(network).cpu())
 
     def _fine_tune(
         self, classifier: TransformerClassifier, data: TrainingData, context: Context
@@ -82,8 +85,20 @@ class TransformerLearner(NetworkLearner):
         with context.stage("prepare"):
             train, val = (_tokenized(classifier, rows) for rows in (data.train, data.val))
         epochs = min(max(round(200 / len(data.train) ** 0.5), 2), 10)
-        self.train(classifier.runner, (train, val), data, context, epochs)
+        lengths = classifier.runner.batcher.lengths(train.tokens)
+        self._in_parts(lengths).train(classifier.runner, (train, val), data, context, epochs)
         classifier.network.encoder = whole
+
+    def _in_parts(self, lengths: Rows) -> Self:
+        """On a CPU, long texts' gradients are added up over parts of a batch, to save memory."""
+        given, parts = self.trainer.keywords, 1
+        tokens = self.batch_size * np.quantile(lengths, 0.9)
+        while tokens / parts > _TOKENS_AT_ONCE and self.batch_size % (2 * parts) == 0:
+            parts *= 2
+        if parts == 1 or self.device != "cpu" or "accumulate_grad_batches" in given:
+            return self
+        trainer = partial(self.trainer.func, **given, accumulate_grad_batches=parts)
+        return replace(self, batch_size=self.batch_size // parts, trainer=trainer)
 
     def _loosen(self, network: TransformerNetwork, context: Context) -> None:
         """Ready the encoder for fine-tuning."""
@@ -129,6 +144,12 @@ class _Encoded(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         return self.head(self.vectors[ids[:, 0]])
+
+
+def _copy(network: TransformerNetwork) -> TransformerNetwork:
+    """It shares the word vectors, which are never trained and can be most of the encoder."""
+    words = network.encoder.pretrained.get_input_embeddings().weight
+    return copy.deepcopy(network, {id(words): nn.Parameter(words.detach(), requires_grad=False)})
 
 
 def _tokenized(classifier: TransformerClassifier, rows: Split) -> EncodedSplit:

@@ -39,7 +39,7 @@ def reusing_memory() -> Iterator[None]:
 
 
 def release_memory() -> None:
-    """Hand back what `reusing_memory` has kept. Once an epoch, it stops the heap creeping."""
+    """Hand back what `reusing_memory` has kept. Now and then, it stops the heap creeping."""
     if libc := _tunable():
         libc.malloc_trim(0)
 

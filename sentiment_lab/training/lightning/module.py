@@ -1,5 +1,6 @@
 """The one LightningModule: any network that maps token ids and lengths to logits."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from sentiment_lab.training.lightning.allocator import release_memory
 from sentiment_lab.training.lightning.datamodule import Minibatch
 from sentiment_lab.training.lightning.losses import Criterion, Loss
 from sentiment_lab.training.lightning.optimizers import Optimizer
+
+_SECONDS_TO_CREEP = 30  # in a long epoch, the heap is trimmed this often
 
 
 class SentimentModule(LightningModule):
@@ -48,6 +51,7 @@ class SentimentModule(LightningModule):
         self.logits, self.targets = (CatMetric("disable", sync_on_compute=False) for _ in range(2))
         # Plain lists: a call to `self.log` in every step would double a small model's step time.
         self.losses: dict[str, list[tuple[Tensor, int]]] = {"train": [], "val": []}
+        self._released = time.monotonic()
         self._plateau: ReduceLROnPlateau | None = None
         self._validated: dict[str, float] = {}  # the scores of this epoch, once it has any
 
@@ -113,10 +117,12 @@ class SentimentModule(LightningModule):
         torch.manual_seed(int(entropy.generate_state(1)[0]))
         self.losses["train"].clear()
         self._validated = {}
-        release_memory()
 
     def training_step(self, batch: Minibatch) -> Tensor:
         (ids, lengths, *ratios), targets = batch
+        if time.monotonic() - self._released > _SECONDS_TO_CREEP:
+            self._released = time.monotonic()
+            release_memory()
         if self.word_dropout:
             dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
             ids = ids.masked_fill(dropped & (ids != PADDING), UNKNOWN)
@@ -127,6 +133,7 @@ class SentimentModule(LightningModule):
         return losses.mean()
 
     def on_train_epoch_end(self) -> None:
+        release_memory()  # before the checkpoint, which takes much
         if not self._validated and self.losses["train"]:
             self.log("train_loss", self._mean_loss("train"))  # and notices a NaN
         if self._validated and self._plateau:
