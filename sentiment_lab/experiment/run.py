@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 import yaml
 
@@ -32,7 +33,7 @@ from sentiment_lab.runs.predictions import (
 )
 from sentiment_lab.runs.record import CONFIG_FILE, RECORD_FILE, Record
 from sentiment_lab.runs.rows import write_seen, write_splits
-from sentiment_lab.scoring.metrics import METRICS
+from sentiment_lab.scoring.metrics import Metric
 from sentiment_lab.terminal import say
 from sentiment_lab.training.fit import Fit, fit, task_of
 from sentiment_lab.training.learner import CHECKPOINT_FILE, Context, Deadline, Pruned
@@ -231,7 +232,7 @@ def _record_one_epoch(record: Record, context: Context, folder: Path) -> None:
         val = record.metrics["val"]
         row = context.logged | {"epoch": 1, "val_loss": val["log_loss"]}
         row["seconds"] = record.seconds["fit"]
-        row |= {f"val_{name}": val[name] for name in METRICS}
+        row |= {f"val_{name}": val[name] for name in get_args(Metric) if name in val}
         write_history(folder, [row])
         for log in context.loggers:
             log.epoch(row)

@@ -62,6 +62,18 @@ def test_only_the_winner_sees_test_and_its_command_repeats_it(cli, sweep, small)
     assert sweep("again").results == [("finished", records[chosen.name]["metrics"])]
 
 
+@pytest.mark.parametrize(
+    ("kind", "metric", "sign"), [("ratings", "mae", -1), ("labels", "micro_f1", 1)]
+)
+def test_a_baseline_is_searched_by_its_tasks_own_metric(cli, sweep, targets, kind, metric, sign):
+    words = [word for word in targets[kind] if not word.startswith("metric=")]
+    assert (
+        cli("-m", "search=naive_bayes", "search.trials=2", *words, f"metric={metric}").status == 0
+    )
+    scores = [sign * record["metrics"]["val"][metric] for record in sweep().records.values()]
+    assert [trial.value for trial in study_of(sweep().folder).trials] == scores
+
+
 def test_a_resumed_search_takes_the_same_path(cli, sweep, small, tmp_path, monkeypatch):
     write_csv(tmp_path / "relative.csv", make_reviews(400))
     words = [*small, "dataset.path=relative.csv", "search.trials=13"]  # past the random ten
