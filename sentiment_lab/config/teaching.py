@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from sentiment_lab.config.resolved import Config, read_config
+from sentiment_lab.config.resolved import RESERVED, Config, holds_objects, read_config
 from sentiment_lab.errors import UserError
 from sentiment_lab.runs.record import CONFIG_FILE, Record
 from sentiment_lab.runs.selection import best_run
@@ -45,7 +45,12 @@ def data_defaults(run: Path, option: str | None, usual: Callable[[str], Config])
     if option not in (None, own := config["choices"]["dataset"]):
         return {}
     usually = usual(own)
-    settings = {f"dataset.{k}": v for k, v in config["dataset"].items() if v != usually.get(k)}
+    settings = {
+        f"dataset.{key}": value
+        for key, value in config["dataset"].items()
+        # A run may come from anyone, so it never gets to name code.
+        if value != usually.get(key) and key not in RESERVED and not holds_objects(value)
+    }
     decision = {key: config[key] for key in ("metric", "threshold") if config[key] is not None}
     return {"dataset": own, **settings, **decision}
 

@@ -128,6 +128,8 @@ def make_plan(
         jobs = [recipe.job(recipe.taken[0], planner)]
     elif search := read_search(words, planner.composer):
         jobs = [search.first_trial(planner)]
+        if teacher := jobs[0].config["teacher"]:  # or a trial could become its folder's best run
+            search.words.append(str(Override("teacher", teacher)))
     else:
         jobs = planner.grid(words, sweep)
     stored = [

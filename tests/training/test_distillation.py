@@ -137,6 +137,32 @@ def test_a_teachers_validation_rows_cannot_test_its_student(tmp_path, train, tea
     assert Record.read(teach(teacher, *paths.format(other, one).split())).unscored
 
 
+def test_folds_score_a_student_whose_teacher_never_saw_them(train, teach, tmp_path, given_rows):
+    teacher = train(noisy_reviews([50, 50]), "model=naive_bayes")
+    path = write_csv(tmp_path / "new.csv", noisy_reviews([6, 6], seed=1))
+    words = "trainer.max_epochs=1", "made_up_texts=50"
+    assert Record.read(teach(teacher, f"dataset.path={path}", *words)).metrics["test"]
+    texts = {text for text, _ in noisy_reviews([6, 6], seed=1)}
+    whole, *folds = (len(texts & {*rows.texts}) for rows in given_rows)
+    assert whole == 12 > max(folds)
+
+
+def test_a_search_keeps_its_teacher_and_needs_scores(train, cli, tmp_path):
+    teacher = train(noisy_reviews([50, 50]), "model=naive_bayes")
+    words = f"teacher={tmp_path}", "search=cnn", "made_up_texts=50", "trainer.max_epochs=1"
+    assert f"teacher={teacher}" in make_plan(words, False).search.words[-1]
+    outcome = cli(*words)
+    assert outcome.status
+    assert "A search needs scores" in outcome.err
+
+
+def test_a_teachers_config_names_no_code(teacher, tmp_path):
+    path = shutil.copytree(teacher, tmp_path / "foreign") / "config.yaml"
+    ours = "sentiment_lab.data.dataset.Dataset"
+    path.write_text(path.read_text().replace(ours, "builtins.print"))
+    assert config_of(f"teacher={path.parent}")["dataset"]["_target_"] == ours
+
+
 def test_a_refitted_student_is_taught_again(teacher, teach, given_rows):
     run = teach(teacher, "refit=true", "trainer.max_epochs=1")
     first, second = given_rows

@@ -11,6 +11,7 @@ import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import TrialState, create_trial
 
+from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.job import Point
 from sentiment_lab.experiment.search.space import Choice, Interval, Space
 from sentiment_lab.runs.record import Record
@@ -40,6 +41,11 @@ class Study:
         state = _STATES.get(record.status, TrialState.FAIL)
         value = None
         if state is TrialState.COMPLETE:
+            if record.unscored:
+                raise UserError(
+                    f"A search needs scores, and {run} has none. {record.unscored} "
+                    "Train it without search=, or with validation rows that it has not seen."
+                )
             value = goodness(record.metric, record.metrics["val"][record.metric])
         self.study.add_trial(
             self._trial(
