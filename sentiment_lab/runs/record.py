@@ -61,6 +61,12 @@ class Record:
         return "Its data has no labels to score it on."
 
     @property
+    def dataset_settings(self) -> dict[str, Any]:
+        """The arguments of the `Dataset` that it read."""
+        own = (key for key in self.settings if key.startswith("dataset."))
+        return {key.removeprefix("dataset."): self.settings[key] for key in own}
+
+    @property
     def title(self) -> str:
         """The model's name for a reader, with the inputs that its own name does not show."""
         return f"{self.model}+ratios" if self.settings.get("ratio_ngrams") else self.model

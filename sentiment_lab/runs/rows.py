@@ -88,13 +88,8 @@ def _from_its_data(run: Path, record: Record) -> Hashes | None:
     from sentiment_lab.data.dataset import Dataset
     from sentiment_lab.runs.predictions import read_predictions
 
-    settings = {
-        key.removeprefix("dataset."): value
-        for key, value in record.settings.items()
-        if key.startswith("dataset.")
-    }
     try:
-        dataset = Dataset(**settings)
+        dataset = Dataset(**record.dataset_settings)
         contents, answers = dataset.read(), read_predictions(run, tuple(record.labels))
         train, rows = dataset.split(contents).train, contents.labelled.rows
     except (UserError, OSError):

@@ -78,21 +78,20 @@ def _validation(model_folder: Path) -> tuple[list[str], HeldOut | None]:
         return [], None
     record = Record.read(run)
     if record.unscored:
-        return _unlabelled(record), None
+        return _from_its_data(record), None
     if not (table := read_texts(run, record.fingerprints["val"])):
         return [], None
     texts = table["text"].to_pylist()
-    if record.refit or record.folds or "val" not in record.metrics:
+    if record.refit or record.folds:
         return texts, None
     return texts, HeldOut.of(read_predictions(run, tuple(record.labels))["val"])
 
 
-def _unlabelled(record: Record) -> list[str]:
-    """Some of the texts that a run without labels read, if its data is still there."""
-    own = {key: value for key, value in record.settings.items() if key.startswith("dataset.")}
+def _from_its_data(record: Record) -> list[str]:
+    """Some of the texts that a run without validation rows read, if its data is still there."""
     try:
-        dataset = Dataset(**{key.removeprefix("dataset."): value for key, value in own.items()})
-        texts = dataset.read().unlabelled()
+        contents = Dataset(**record.dataset_settings).read()
+        texts = contents.unlabelled() or contents.labelled.rows.texts
     except (UserError, OSError):
         return []
     return texts[:: len(texts) // _ENOUGH_TEXTS + 1]

@@ -1,5 +1,7 @@
 """A graph with 8-bit weights, and with 8-bit products where each text runs alone."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -72,14 +74,13 @@ class CompactGraph(Graph):
 def _in_eight_bits(values: Floats, axis: int) -> tuple[NDArray[np.int8], Floats]:
     """Integers and scales whose product is nearly `values`. Those along `axis` share a scale."""
     scales = np.abs(values).max(axis=axis, keepdims=True).clip(1e-30) / np.float32(127)
-    return np.rint(values / scales).astype(np.int8), scales
+    steps = values / scales
+    return np.rint(steps, out=steps).astype(np.int8), scales
 
 
 def _peaks(traced: onnx.ModelProto, example: NDArray[np.int64]) -> list[Floats]:
     """For each product with weights, in order: how large each dimension of its input gets."""
-    watched = onnx.ModelProto()
-    watched.CopyFrom(traced)
-    graph = watched.graph
+    graph = traced.graph
     weights = {
         each.name for each in graph.initializer if is_weights(onnx.numpy_helper.to_array(each))
     }
@@ -89,6 +90,9 @@ def _peaks(traced: onnx.ModelProto, example: NDArray[np.int64]) -> list[Floats]:
         if node.op_type == "MatMul" and node.input[1] in weights
     ]
     graph.output.extend(map(helper.make_empty_tensor_value_info, set(inputs)))
-    session = onnxruntime.InferenceSession(watched.SerializeToString())
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:  # spares a copy in memory
+        onnx.save(traced, file := Path(scratch, "watched.onnx"))
+        session = onnxruntime.InferenceSession(file)
+    del graph.output[1:]
     found = session.run(inputs, {graph.input[0].name: example}) if inputs else []
     return [np.abs(values).reshape(-1, values.shape[-1]).max(axis=0) for values in found]

@@ -32,7 +32,12 @@ class Graph:
         self.readers: list[Reader] = []
         self.batch_tokens = 2**31
         self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
+        self._file = helper.make_model(
+            helper.make_graph([], "model", [], []),
+            opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid("ai.onnx.ml", 4)],
+            ir_version=_IR_VERSION,
+        )
+        self._constants = self._file.graph.initializer  # in place, since they can be gigabytes
         self._numbers = count()
 
     def __getattr__(self, operator: str) -> Callable[..., str]:
@@ -115,8 +120,8 @@ class Graph:
         return self.Slice(self.Flatten(blocks, axis=2), [0], batch)
 
     def include(self, traced: onnx.ModelProto, *inputs: str) -> str:
-        """Append a traced network that reads `inputs`, and return its output."""
-        part = compose.add_prefix_graph(traced.graph, self._fresh("traced") + ".")
+        """Move a traced network in, reading `inputs`, and return the name of its output."""
+        part = compose.add_prefix_graph(traced.graph, self._fresh("traced") + ".", inplace=True)
         values: dict[str, Any] = {}
         for constant in part.initializer:
             if np.prod(constant.dims) >= _WEIGHTS:
@@ -155,21 +160,18 @@ class Graph:
                 f"The model's weights take {size / 1e9:.1f} GB, and an ONNX file holds at most 2. "
                 "Try --compact, or a smaller encoder."
             )
-        returned = []
+        graph = self._file.graph
         for name, (value, kind, shape) in outputs.items():
             self._nodes.append(helper.make_node("Identity", [self.cast(value, kind)], [name]))
             element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
-            returned.append(helper.make_tensor_value_info(name, element, ["batch", *shape]))
-        inputs = [
+            graph.output.append(helper.make_tensor_value_info(name, element, ["batch", *shape]))
+        graph.node.extend(self._nodes)
+        graph.input.extend(
             helper.make_tensor_value_info(name + suffix, TensorProto.INT64, shape)
             for suffix in map(suffix_of, range(len(self.readers)))
             for name, shape in (("ids", ["batch", f"length{suffix}"]), ("lengths", ["batch"]))
-        ]
-        return helper.make_model(
-            helper.make_graph(self._nodes, "model", inputs, returned, self._constants),
-            opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid("ai.onnx.ml", 4)],
-            ir_version=_IR_VERSION,
-        ).SerializeToString()
+        )
+        return self._file.SerializeToString()
 
     def _fresh(self, stem: str) -> str:
         return f"{stem}.{next(self._numbers)}"
