@@ -15,6 +15,7 @@ QUICK_PARTS = ("networks", "baseline", "startup")
 WITH_PEERS = ("fine_tuning", "few_labels", "students")
 # On data of their own.
 OWN_COMMANDS = {
+    "shipping": ["--only", "choices", "pipeline", "waiting"],
     "launching": ["--only", "joblib"],
     **{part: [] for part in ("comparing", "multilabel", *WITH_PEERS)},
 }

@@ -1,13 +1,14 @@
 """Exports beside their runs: accuracy, size and speed, `pipeline`, Node, and what they need.
 
-    python -m benchmarks.shipping RUN... [--only choices pipeline waiting node runtime]
+    python -m benchmarks.shipping [RUN...] [--only choices pipeline waiting node runtime]
 
-Each RUN has scored its test split, and those texts are the ones that are labelled. Speeds are by
-the processor time of one thread, so set OMP_NUM_THREADS=1. `node` and `runtime` install packages.
+Without a RUN, it trains four models on the default corpus. It labels each run's test texts, and
+speeds are by the processor time of one thread. `node` and `runtime` install packages.
 """
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -19,6 +20,8 @@ from functools import cached_property, partial
 from itertools import cycle, islice
 from pathlib import Path
 
+import torch
+
 import sentiment_lab
 from benchmarks.measuring import IMPORT_TORCH, OURS, load, print_markdown
 from sentiment_lab.inference.export.compact import export_compact
@@ -28,6 +31,7 @@ from sentiment_lab.runs.predictions import read_predictions, read_texts
 from sentiment_lab.runs.record import Record
 from sentiment_lab.tasks.held_out import HeldOut
 
+MODELS = ("nbsvm", "cnn", "probe", "transformer")
 SAMPLE = 320  # texts for timing a transformer
 Rows = Iterator[list[str]]
 
@@ -155,11 +159,16 @@ def least_seconds(*works: Callable[[], object], repeats: int = 3) -> list[float]
 def main() -> None:
     parts = {part.__name__: part for part in (choices, pipeline, waiting, node, runtime)}
     parser = argparse.ArgumentParser("python -m benchmarks.shipping", description=__doc__)
-    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run's folder")
+    parser.add_argument("runs", nargs="*", type=Path, metavar="RUN", help="a run's folder")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="some parts alone")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        runs = [Shipped(run, Path(scratch, str(at))) for at, run in enumerate(arguments.runs)]
+        folders = arguments.runs or [
+            sentiment_lab.train([f"model={name}", f"output_dir={scratch}"]) for name in MODELS
+        ]
+        os.environ["OMP_NUM_THREADS"] = "1"
+        torch.set_num_threads(1)
+        runs = [Shipped(run, Path(scratch, str(at))) for at, run in enumerate(folders)]
         for name in arguments.only:
             print()
             rows = parts[name](runs)

@@ -15,7 +15,7 @@ from sentiment_lab.text.reader import Reader, suffix_of
 
 Output = tuple[str, type, list[int]]  # a value, its NumPy type, and its shape for one text
 
-OPSET = 18
+OPSET = 20  # the first with an operator for GELU
 
 _IR_VERSION = 10
 _LARGEST_FILE = 2e9  # protobuf's limit
