@@ -50,6 +50,7 @@ def test_auto_ends_with_one_model_scored_on_test(cli, auto):
     found[chosen.name].metrics["val"]["accuracy"] = 0.5  # it is used even where it ranks lower
     found[chosen.name].write(chosen)
     assert sentiment_lab.load("outputs").folder.resolve() == chosen / "model"
+    assert "ensemble" in cli("compare", "--top", "1", "--format", "csv").out
     assert f"predict outputs/{chosen.parent.name}/{chosen.name}" in answer.out
 
 

@@ -68,8 +68,11 @@ def leaderboard(
         used = metric or selection.block_metric(rivals)
         ranked = _rank(rivals, used, answers)
         shown = _best_of_each(ranked, group_by) if group_by else ranked
-        title = _title(rivals, contests)
-        block = Block(title, used, ranked, shown[:top], selection.choose(rivals))
+        title, chosen = _title(rivals, contests), selection.choose(rivals)
+        if top:  # a recipe's result is shown wherever it ranks
+            below = shown[top:] if chosen.closes_recipe else []
+            shown = shown[:top] + [row for row in below if chosen in row.configuration.runs]
+        block = Block(title, used, ranked, shown, chosen)
         fitting = [row for row in ranked if row.configuration.first.folder in baselines]
         if fitting:
             _set_baseline(block, fitting[0])
