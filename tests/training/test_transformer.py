@@ -120,6 +120,7 @@ def test_upper_layers_over_cached_ones_agree_with_the_whole_encoder(room, tmp_pa
     upper, calls = lower_layers.upper_part(whole, 2), []
     ids, lengths = torch.randint(5, 20, (4, 9)), torch.tensor([9, 2, 5, 1])
     expected = whole(ids, lengths)
+    assert upper.training
     whole.pretrained.encoder.layer[0].register_forward_hook(lambda *_: calls.append(1))
     torch.testing.assert_close(upper(ids[:2], lengths[:2]), expected[:2])
     for _ in range(2):  # with some texts that it has seen, and then with all

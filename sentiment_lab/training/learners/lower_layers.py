@@ -1,5 +1,6 @@
 """Fine-tuning only an encoder's upper layers, over lower ones that read each text just once."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.embedded import mask_of
+from sentiment_lab.models.fast.onednn import onednn_linear
 from sentiment_lab.models.pooling import pool
 from sentiment_lab.models.transformer import Pooled
 
@@ -71,17 +73,17 @@ class _Upper(Pooled):
         if new := [row for row, states in enumerate(found) if states is None]:
             embedded = self.pretrained.embeddings.eval()(input_ids=ids[new])  # without dropout
             lower = self.pretrained.encoder.layer[: self.frozen_layers]
-            computed = _through(lower.eval(), embedded, lengths[new])
+            with torch.no_grad():
+                computed = _through(lower.eval(), embedded, lengths[new])
             for row, states in zip(new, computed, strict=True):
                 found[row] = states[: sizes[row]].to(_kind(states))
                 self._keep(keys[row], found[row])
         return pad_sequence(found, batch_first=True).to(self.pretrained.dtype)
 
     def _keep(self, key: bytes, states: Tensor) -> None:
-        if self.room is None:
-            with torch.inference_mode(False):  # a validation may come first
-                self.room = states.new_empty(_MOST_BYTES // states[0].nbytes, states.shape[1])
-        if len(self.room) >= len(states):
+        if self.room is None and self.training:  # only then is the precision that of the Trainer
+            self.room = states.new_empty(_MOST_BYTES // states[0].nbytes, states.shape[1])
+        if self.room is not None and len(self.room) >= len(states):
             self.kept[key], self.room = (
                 self.room[: len(states)].copy_(states),
                 self.room[len(states) :],
@@ -90,8 +92,10 @@ class _Upper(Pooled):
 
 def _through(layers: nn.ModuleList, states: Tensor, lengths: Tensor) -> Tensor:
     mask = mask_of(lengths, states.shape[1])[:, None, None].to(_kind(states)).log()
-    for layer in layers:
-        states = layer(states, mask)
+    plain = not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+    with onednn_linear() if plain else nullcontext():
+        for layer in layers:
+            states = layer(states, mask)
     return states
 
 
