@@ -13,6 +13,7 @@ from sklearn.naive_bayes import MultinomialNB
 import sentiment_lab
 from sentiment_lab.cli.main import main
 from sentiment_lab.data.dataset import Dataset
+from sentiment_lab.errors import UserError
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record, find_runs
 from sentiment_lab.scoring.predictions import Predictions
@@ -184,3 +185,9 @@ def test_scores_agree_with_scikit_learn(classes):
         tuple("abcd"[:classes]), Predictions(np.arange(300), truth, predicted, probabilities)
     )
     assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+def test_a_sigmoid_head_cannot_answer_for_two_labels_at_once(train):
+    rows = [(text, ("a", "b", "a#b")[at % 3]) for at, (text, _) in enumerate(make_reviews(60))]
+    with pytest.raises(UserError, match="one for each label"):
+        train(rows, "dataset.label_separator='#'", "head.sigmoid=true")

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import torch
 from torch import nn
 
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.embeddings.sources import Embedding
+from sentiment_lab.errors import UserError
 from sentiment_lab.models.network import EncoderNetwork, Head
 from sentiment_lab.models.neural import Blueprint, NeuralClassifier
 from sentiment_lab.models.ratios import FEW_CLASSES
@@ -98,6 +100,15 @@ class NeuralLearner(NetworkLearner):
     ) -> tuple[NeuralClassifier, EncodedSplit, str]:
         torch.manual_seed(context.seed)
         classes, batcher = len(data.task.labels), Batcher(self.max_length, self.keep)
+        if (
+            self.head
+            and self.head.sigmoid
+            and data.task.choices(np.ones((1, classes))).shape[1] > 1
+        ):
+            raise UserError(
+                "A sigmoid head has one output, and this data needs one for each label, which "
+                "gets its sigmoid anyway. Set head.sigmoid=false."
+            )
         if self.embedding is None:
             vocabulary = Vocabulary.of(tokens, min_count)
             blueprint = Blueprint(self.model, len(vocabulary), classes)
