@@ -1,6 +1,7 @@
 """A model as it ships: a classifier with its task, its calibration and its input schema."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NotRequired
@@ -161,7 +162,7 @@ class Model:
 
     @classmethod
     def _read(cls, folder: Path, allow_code: Path | None) -> "Model":
-        try:
+        with naming_damage(folder):
             manifest = read_json(folder / MANIFEST_FILE)
             if format_of(manifest, folder / MANIFEST_FILE) < FORMAT:
                 manifest = upgrade_manifest(manifest, folder)
@@ -184,13 +185,20 @@ class Model:
             if not model.calibration.fitted:
                 say("This model has seen no labels, so its probabilities are not calibrated.")
             return model
-        except UserError:
-            raise
-        except Exception as error:  # damage can surface as almost any error
-            raise UserError(
-                f"The model in '{folder}' is damaged or incomplete ({type(error).__name__}: "
-                f"{error}). Copy the whole folder again, or repeat the run."
-            ) from error
+
+
+@contextmanager
+def naming_damage(folder: Path) -> Iterator[None]:
+    """Around reading a model's folder, whose damage can surface as almost any error."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        raise UserError(
+            f"The model in '{folder}' is damaged or incomplete ({type(error).__name__}: "
+            f"{error}). Copy the whole folder again, or repeat the run."
+        ) from error
 
 
 def stored_task(manifest: dict[str, Any]) -> Task:

@@ -153,6 +153,7 @@ def test_an_export_is_a_model_without_torch_or_its_own_python(trained, cli, tmp_
     commands = [["predict", "shipped", "great", "--explain"], ["evaluate", "shipped"]]
     commands[1] += ["--input", str(new), "--format", "json"]
     code = "import sys; sys.modules['torch'] = None; from sentiment_lab.cli.main import main; "
+    code += "import sentiment_lab.cli.serve, sentiment_lab.inference.serve.app; "
     code += f"sys.exit(any(main(words) for words in {commands}))"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert printed.returncode == 0, printed.stderr

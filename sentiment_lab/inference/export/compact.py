@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.errors import UserError
 from sentiment_lab.files import check_vacant
@@ -20,7 +18,9 @@ from sentiment_lab.runs.record import RECORD_FILE, Record
 from sentiment_lab.scoring import metrics
 from sentiment_lab.scoring.gate import difference
 from sentiment_lab.scoring.predictions import Predictions
+from sentiment_lab.tasks.calibration import Floats
 from sentiment_lab.tasks.held_out import HeldOut
+from sentiment_lab.tasks.task import Task
 
 _MOST_LOST = 0.01
 _LEAST_AGREEMENT = 0.95
@@ -37,9 +37,9 @@ class Comparison:
     compact: Footprint
     texts: int
     made_up: bool  # whether the texts were drawn from the model's words, for want of real ones
-    agreement: float  # the share of the labels given by either that the other gives too
+    agreement: float
     metric: str
-    scores: tuple[float, float] | None  # of both on validation; None without held-out rows
+    scores: list[float]  # of both on validation; empty without held-out rows
 
 
 def export_compact(model: Model, folder: Path, show: Callable[[Comparison], None]) -> None:
@@ -55,15 +55,9 @@ def export_compact(model: Model, folder: Path, show: Callable[[Comparison], None
             measure(*each, texts) for each in ((model, model.folder), (shipped, draft))
         )
         task, metric = model.task, model.task.metric
-        given = np.stack(
-            [task.distributions(task.decide(task.probabilities(x))) for x in (old, new)]
-        )
-        agreement = 1 - float(np.ptp(given, axis=0).sum() / max(given.sum(), 1))
+        agreement = _agreement(task, old, new)
         answers = (task.answer(held, old), task.answer(held, new)) if held else None
-        scores = answers and (
-            metrics.measure(metric, answers[0]),
-            metrics.measure(metric, answers[1]),
-        )
+        scores = [metrics.measure(metric, each) for each in answers or ()]
         show(Comparison(original, compact, len(texts), not real, agreement, metric, scores))
         if answers and _clearly_worse(metric, *answers):
             raise UserError(f"The score falls by more than a point and more than chance, {_REMEDY}")
@@ -95,6 +89,12 @@ def _from_its_data(record: Record) -> list[str]:
     except (UserError, OSError):
         return []
     return texts[:: len(texts) // _ENOUGH_TEXTS + 1]
+
+
+def _agreement(task: Task, *logits: Floats) -> float:
+    """The share of the labels that either of two models gives, which the other gives too."""
+    old, new = (task.distributions(task.decide(task.probabilities(each))) for each in logits)
+    return 1 - float(abs(old - new).sum() / max((old + new).sum(), 1))
 
 
 def _clearly_worse(metric: str, old: Predictions, new: Predictions) -> bool:

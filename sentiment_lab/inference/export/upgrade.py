@@ -2,19 +2,18 @@
 
 from pathlib import Path
 
-from sentiment_lab.errors import UserError
 from sentiment_lab.files import read_json
 from sentiment_lab.importing import import_extra
 from sentiment_lab.inference.export.exported import Exported
 from sentiment_lab.inference.export.session import SETTINGS_FILE, Session
-from sentiment_lab.inference.model import Model
+from sentiment_lab.inference.model import Model, naming_damage
 from sentiment_lab.tasks.classification import Classification
 
 
 def load_without_manifest(folder: Path) -> Model:
     """Only the graph knows the threshold."""
     onnx = import_extra("onnx", "onnx")
-    try:
+    with naming_damage(folder):
         settings, session = read_json(folder / SETTINGS_FILE), Session.load(folder)
         if "batch_tokens" in settings:  # which came after format 1
             raise FileNotFoundError("it has lost its manifest.json")
@@ -28,10 +27,3 @@ def load_without_manifest(folder: Path) -> Model:
         model = Model(Exported(session, task, parameters=0), task, folder=folder)
         model.predict("a first text")
         return model
-    except UserError:
-        raise
-    except Exception as error:  # damage can surface as almost any error
-        raise UserError(
-            f"The export in '{folder}' is damaged or incomplete ({type(error).__name__}: "
-            f"{error}). Copy the whole folder again, or export the run again."
-        ) from error
