@@ -43,6 +43,8 @@ class Shipped:
 
     def __post_init__(self) -> None:
         self.record, self.model = Record.read(self.run), sentiment_lab.load(self.run, device="cpu")
+        if "test" not in self.record.metrics:
+            sys.exit(f"{self.run} has no test score. Train it with score_test=true.")
         self.texts = read_texts(self.run, self.record.fingerprints["test"])["text"].to_pylist()
         self.name = f"{self.record.dataset}, {self.record.model}"
         self.is_transformer = isinstance(self.model.classifier, TransformerClassifier)
