@@ -23,11 +23,11 @@ estimates:
   cnn: {like: nbsvm, time: 8, gain: 1}
   gru: {like: nbsvm, time: 12, gain: 1.5}
   letters: {like: nbsvm, time: 4, gain: 0.5}
-  probe: {like: draft, time: 0.5, gain: 2, replaces: true}
-  transformer: {like: draft, time: 2, gain: 4}
-  large_probe: {like: draft, time: 2.5, gain: 4}
-  large_transformer: {like: draft, time: 6, gain: 10}
-  student: {like: probe, time: 2, gain: 20}
+  probe: {like: draft, time: 0.4, gain: 2, replaces: true}
+  transformer: {like: draft, time: 1.4, time_in_folds: 50, gain: 4}
+  large_probe: {like: draft, time: 1.8, gain: 3, least_weight: 0.4}
+  large_transformer: {like: draft, time: 4.5, time_in_folds: 180, gain: 16, least_weight: 0.4}
+  student: {like: probe, time: 1.5, gain: 20}
 needs:
   draft: transformers
 without:

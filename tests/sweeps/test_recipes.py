@@ -174,11 +174,13 @@ def test_steps_go_by_what_their_kind_adds_for_its_time(train_anew, tmp_path):
     estimates = {
         "idle": {"like": "1", "time": 1, "gain": 1},
         "useful": {"like": "2", "time": 4, "gain": 1},
-        "slower": {"like": "2", "time": 5, "gain": 1},
+        "slower": {"like": "2", "time": 5, "time_in_folds": 2, "gain": 1},
     }
     outlook = outlook_of(train_anew, tmp_path, estimates)
     assert outlook.seconds("useful") == 40
     assert [outlook.best(list(estimates), left) for left in (60, 10, 1)] == ["useful", "idle", None]
+    outlook.finished["2"].record.folds = 5
+    assert outlook.best(list(estimates), 60) == "slower"
 
 
 def test_a_probe_learns_from_the_rows_that_there_is_time_for(auto, tmp_path, monkeypatch):

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict  # before Python 3.12, pydantic reads on
 from sentiment_lab.experiment.ensemble import task_of_run
 from sentiment_lab.runs.predictions import read_predictions
 from sentiment_lab.runs.run import Run
-from sentiment_lab.settings import Positive
+from sentiment_lab.settings import Positive, Rate
 from sentiment_lab.training.ensemble import shares_of
 
 _LEAST_SHARE = 0.05  # a kind of model that adds nothing so far comes last, and is not ruled out
@@ -24,8 +24,10 @@ class Estimate(TypedDict):
 
     like: str
     time: Positive  # in multiples of that step's
+    time_in_folds: NotRequired[Positive]  # in its place, where a small file is cross-validated
     gain: Positive  # on any scale that all the recipe's steps share
     replaces: NotRequired[bool]  # that step was only a draft of this one
+    least_weight: NotRequired[Rate]  # that its kind must have earned in an ensemble
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ class Outlook:
         record = like.record
         rows = record.rows["train"] if record.folds else sum(record.rows.values())
         own = max(seconds_of(like), rows / (record.texts_per_second or np.inf))
-        return self.estimates[step]["time"] * own
+        estimate = self.estimates[step]
+        times = estimate.get("time_in_folds") if record.folds else None
+        return (times or estimate["time"]) * own
 
     def best(self, steps: Sequence[str], seconds: float) -> str | None:
         """Of the steps that there is time for, the one with the most to add in each second."""

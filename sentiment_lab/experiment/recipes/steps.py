@@ -162,6 +162,8 @@ class Recipe(Strategy):
 
     def _is_of_use(self, step: str, outlook: Outlook) -> bool:
         """A kind of model that is beyond the bounds is of use only as a teacher, and only then."""
+        if outlook.share_of_kind(step) < self.estimates[step].get("least_weight", 0):
+            return False
         like = outlook.finished.get(self.estimates[step]["like"])
         beyond = like is not None and not self.bounds.allow([like])
         if teacher_of(self.steps[step], self.steps):
