@@ -45,4 +45,8 @@ def _most_above(one: Estimate, other: Estimate, level: float) -> float:
     variance = float(np.square(effects - effects.mean()).sum()) + shift * example
     half = t**2 * example / 2
     limit = one.mean - other.mean + shift + half + math.sqrt(half**2 + t**2 * variance)
-    return min(limit, 1.0) if one.is_share else limit
+    if not one.is_share:
+        return limit
+    # One example of a rare label moves a macro score far, but only a few can: that label's score
+    # ends at 1. So the limit is no wider than the two scores' own intervals allow, and one row.
+    return min(limit, one.interval[1] - other.interval[0] + 1 / len(effects), 1.0)

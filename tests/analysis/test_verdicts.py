@@ -9,6 +9,7 @@ from sentiment_lab.scoring.automation import Automated, automation
 from sentiment_lab.scoring.gate import difference
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.scoring.slices import slices
+from sentiment_lab.scoring.statistics import estimate
 
 
 def answers(right, confidence=0.8):
@@ -70,6 +71,18 @@ def test_agreeing_on_a_few_rows_proves_little():
     found = difference("accuracy", same, same)
     assert found.estimate == 0 and found.low == -found.high
     assert 0.03 < found.at_most_worse < 0.04  # the rule of three
+
+
+def test_rare_labels_do_not_widen_a_difference_far_beyond_the_scores_own_intervals():
+    random = np.random.default_rng(0)
+    truth = np.arange(300)[:, None] < [1, 1, 2, 3, 5, 10, 20, 50, 100, 150]
+    found = [truth & (random.random(truth.shape) < 0.4) for _ in range(2)]
+    old, new = (Predictions(np.arange(300), truth, flags, flags * 1.0) for flags in found)
+    (old_low, old_high), (new_low, new_high) = (
+        estimate("macro_f1", [each]).interval for each in (old, new)
+    )
+    gap = difference("macro_f1", old, new)
+    assert new_low - old_high - 0.01 < gap.low < 0 < gap.high < new_high - old_low + 0.01
 
 
 def test_a_higher_loss_is_worse():
