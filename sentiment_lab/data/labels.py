@@ -66,9 +66,11 @@ def name_classes(
     return {label: target and usual[label_key(target)] for label, target in targets.items()}
 
 
-def likely_map(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str | None]:
-    """For each label, the class that it seems to mean, if any."""
+def likely_map(labels: Sequence[str], classes: Sequence[str]) -> dict[str, str | None]:
+    """For each label, the class that it seems to mean, if any. `labels` are in their order."""
     by_polarity = {polarity(name): name for name in classes if polarity(name) is not None}
+    if len(labels) == len(classes) == len(by_polarity) and None not in map(as_number, labels):
+        return dict(zip(labels, order_classes(classes), strict=True))  # as in 0 and 1
     by_spelling = {label_key(name): name for name in classes}
 
     def misspelt(label: str) -> str | None:

@@ -33,6 +33,12 @@ def test_labels_are_matched_by_name_however_spelled(evaluate):
     assert "Skipped 1 (no label): new.csv:5" in said
 
 
+@pytest.mark.parametrize(("low", "high"), [("0", "1"), ("-1", "1"), ("2", "10")])
+def test_numbers_are_offered_the_sentiments_in_their_order(evaluate, low, high):
+    _, said = evaluate([(GOOD, high), (BAD, low)])
+    assert f"--label-map={low}:negative,{high}:positive" in said
+
+
 def test_unknown_labels_are_named_with_the_option_that_maps_them(evaluate):
     rows = [(GOOD, "pos"), (BAD, "neg"), (BAD, "meh")]
     confusion, said = evaluate(rows)
