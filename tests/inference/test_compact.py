@@ -3,6 +3,8 @@
 import json
 import random
 import shutil
+import time
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
@@ -13,7 +15,7 @@ from reviews import make_reviews, noisy_reviews, nonce, write_csv
 import sentiment_lab
 from sentiment_lab.inference.export import compact
 from sentiment_lab.inference.export.graphs import exported, pruned
-from sentiment_lab.inference.export.measuring import measure_export
+from sentiment_lab.inference.export.measuring import measure, measure_export
 from sentiment_lab.models.graphs.compact import CompactGraph
 from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Calibration
@@ -163,6 +165,12 @@ def test_a_run_without_labels_is_judged_on_its_own_texts(train_anew, tmp_path):
     path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
     run = train_anew("model=probe", f"dataset.path={path}", "dataset.classes={a:awful,b:great}")
     assert compact._validation(run / "model") == (texts, None)
+
+
+def test_one_interruption_does_not_spoil_the_measured_speed(tmp_path):
+    pauses = iter([0, 0.1])
+    model = SimpleNamespace(logits=lambda texts: time.sleep(next(pauses, 0)))
+    assert measure(model, tmp_path, ["great room"] * 100)[0].texts_per_second > 2_000
 
 
 def test_an_export_is_measured_as_it_would_be_saved(trained, cli, tmp_path):

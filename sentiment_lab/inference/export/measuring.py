@@ -15,6 +15,9 @@ from sentiment_lab.inference.model import Model
 from sentiment_lab.models.graphs.compact import CompactGraph
 from sentiment_lab.models.graphs.graph import Graph
 
+_MOST_PASSES = 5
+_ENOUGH_SECONDS = 0.3
+
 
 @dataclass(frozen=True)
 class Footprint:
@@ -38,8 +41,12 @@ def measure(
 ) -> tuple[Footprint, NDArray[np.float64]]:
     """Of a model that is saved in `folder`; and the logits that it gave."""
     model.logits(texts[:1])  # the first call prepares what later ones reuse
-    started = time.perf_counter()
-    logits = model.logits(texts)
-    speed = len(texts) / (time.perf_counter() - started)
+    # A pass of milliseconds is easily spoilt by other work, so the quickest of several counts.
+    seconds: list[float] = []
+    while len(seconds) < _MOST_PASSES and sum(seconds) < _ENOUGH_SECONDS:
+        started = time.perf_counter()
+        logits = model.logits(texts)
+        seconds.append(time.perf_counter() - started)
+    speed = len(texts) / min(seconds)
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     return Footprint(size / 1e6, speed), logits
