@@ -86,7 +86,7 @@ def unseen_by_all(
             seen |= has_copy_among(rows.texts, hashes)
             continue
         name = folder if len(models) > 1 else "the model"
-        say(f"Cannot check whether {name} trained on these rows: its run or its data is gone.")
+        say(f"Cannot check whether {name} trained on these rows: that needs its run and its data.")
     who = "one model or another" if len(models) > 1 else "the model"
     if seen.all():
         raise UserError(
