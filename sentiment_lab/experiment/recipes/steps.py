@@ -109,7 +109,8 @@ class Recipe(Strategy):
 
     def opening(self, jobs: Sequence[Job], place: str) -> list[str]:
         """The budget and the steps."""
-        within = f", within {self.budget_minutes:g} minutes" if self.budget_minutes else ""
+        within = f", within {self.budget_minutes:g} min" if self.budget_minutes else ""
+        within += ", choosing among these steps" if self.estimates else ""
         steps = (f"  {self._folder_name(name)}: {line}" for name, line in self.steps.items())
         return [f"experiment={self.name} in {place}{within}", *steps, *self.notices]
 
