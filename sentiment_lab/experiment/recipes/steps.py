@@ -82,6 +82,7 @@ class Recipe(Strategy):
             records = [outlook.runs[name].record for name in members]
             self.seconds = earlier + time.monotonic() - progress.began
             scoring = sum(each.rows["test"] / (each.texts_per_second or 1) for each in records)
+            scoring += 2 * sum(each.seconds["save"] for each in records)  # it copies and loads them
             return 60 * (self.budget_minutes or float("inf")) - self.seconds - scoring - _WINDING_UP
 
         yield progress.pending
