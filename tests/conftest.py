@@ -69,7 +69,8 @@ def train_anew(tmp_path_factory, reviews_csv, request):
             words.append("optimizer.lr=0.003")
         if "model=ensemble" not in words:
             return sentiment_lab.train(words)
-        runs = [sentiment_lab.train([*words, f"model={name}"]) for name in ("cnn", "nbsvm")]
+        linear = [word for word in words if not word.startswith("ratio_ngrams")]
+        runs = list(map(sentiment_lab.train, ([*words, "model=cnn"], [*linear, "model=nbsvm"])))
         assert main(["ensemble", *map(str, runs), "--output", str(output / "ensemble")]) == 0
         for run in runs:
             shutil.rmtree(run)  # it must be complete in itself

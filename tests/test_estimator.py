@@ -247,5 +247,5 @@ def test_a_model_moved_alone_finds_its_columns_and_labels(cli, tmp_path):
     shutil.copytree(run / "model", tmp_path / "alone")
     for command in (["predict"], ["evaluate", "--all-rows", "--format", "json"]):
         whole, alone = (cli(*command, each, "--input", "all.csv").out for each in (run, "alone"))
-        assert whole == alone
+        assert whole.replace(json.dumps(str(run)), '"alone"') == alone
     assert json.loads(alone)["accuracy"] == 1

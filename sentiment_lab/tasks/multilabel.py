@@ -98,14 +98,13 @@ class MultiLabel(Task):
     def _tuned(self, probabilities: Floats, targets: Targets) -> Self:
         if self.metric in ("accuracy", "precision", "micro_precision") or not len(targets):
             return self
-        if self.metric.startswith(
-            "micro"
-        ):  # where every answer counts alike, one threshold is best
+        if self.metric in MICRO_METRICS:  # where all answers count alike, one threshold is best
             shared = _best_threshold(probabilities.ravel(), targets.ravel())
             return replace(self, thresholds=(shared,) * len(self.labels))
         best = list(map(_best_threshold, probabilities.T, targets.T))
         # For a label that the model cannot rank, the best F1 is to give it to every text.
-        least = np.clip(np.array(self.shares), _LEAST_THRESHOLD, 0.5)
+        # So it stays above the share, which is what a blank text gets.
+        least = np.clip(1.001 * np.array(self.shares), _LEAST_THRESHOLD, 0.5)
         return replace(self, thresholds=tuple(np.maximum(best, least).tolist()))
 
     def probabilities(self, logits: Floats) -> Floats:

@@ -205,8 +205,9 @@ def _trusting_intercept(
     if not (is_logistic(learner) and calibration.bias):
         return calibration
     shares = task.choices(np.array([task.shares]))
-    noise = (shares.min() / shares.max()) ** 2 * _ROWS_OF_NOISE / (_ROWS_OF_NOISE + len(train))
-    kept = float((1 - is_picked(train).mean()) * (1 - noise))
+    random = int((~is_picked(train)).sum())
+    noise = (shares.min() / shares.max()) ** 2 * _ROWS_OF_NOISE / (_ROWS_OF_NOISE + random)
+    kept = float(random / len(train) * (1 - noise))
     return replace(calibration, bias=tuple(kept * each for each in calibration.bias))
 
 

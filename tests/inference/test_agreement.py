@@ -55,6 +55,8 @@ def test_evaluate_gives_the_recorded_scores(run, cli, reviews_csv, tmp_path):
     path = write_csv(tmp_path / "test.csv", zip(corpus.test.texts, labels, strict=True))
     found = json.loads(cli("evaluate", run, "--input", path, "--format", "json").out)
     assert (found.pop("rows"), found.pop("rows_seen")) == (len(labels), 0)
+    assert (found.pop("run"), found.pop("metric")) == (str(run), "accuracy")
+    assert len(found.pop("automation")) == 3
     recorded = json.loads((run / "run.json").read_text())["metrics"]["test"]
     for exact in ("confusion", "per_class"):
         assert found.pop(exact) == recorded.pop(exact)

@@ -54,7 +54,7 @@ def test_auto_ends_with_one_model_scored_on_test(cli, auto):
     assert f"predict outputs/{chosen.parent.name}/{chosen.name}" in answer.out
 
 
-@pytest.mark.parametrize("stop_at", ["4_cnn", "trial_010", "13_ensemble"])
+@pytest.mark.parametrize("stop_at", ["4_cnn", "trial_010", "11_ensemble"])
 def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monkeypatch, tmp_path):
     run_job = execution.run_job
 
@@ -70,7 +70,7 @@ def test_auto_stopped_early_leaves_a_model_and_resumes(cli, auto, stop_at, monke
     before = records(folder)
     assert (answer.status, "The best run so far" in answer.err) == (130, True)
     assert sentiment_lab.load(folder).predict("great lovely superb")[0]["label"] == "positive"
-    assert cli("resume", folder).out.splitlines()[-1] == str(folder / "13_ensemble")
+    assert cli("resume", folder).out.splitlines()[-1] == str(folder / "11_ensemble")
     after = records(folder)
     assert (len(after), {name: after[name] for name in before}) == (11, before)
     assert cli("resume", folder).status == 0
@@ -231,7 +231,7 @@ def test_a_model_beyond_the_bounds_teaches_one_within_them(cli, auto, monkeypatc
     monkeypatch.setattr(steps, "_MOST_TRIALS", 1)
     chosen = Path(cli(*auto, "max_megabytes=1.5", "trainer.max_epochs=1").out.splitlines()[-1])
     found = records(chosen.parent)
-    assert found["11_student"].settings["teacher"] == str(chosen.parent / "7_probe")
+    assert found["9_student"].settings["teacher"] == str(chosen.parent / "7_probe")
     assert "transformer" not in {record.model for record in found.values()}
     (member,) = found[chosen.name].training["members"]
     assert Record.read(Path(member)).model != "probe"

@@ -65,17 +65,23 @@ def read_recipe(words: Sequence[str], planner: Planner) -> Recipe | None:
     # A user's own file takes the place of the corpus that the recipe names.
     shared = split_words(file.overrides)
     shared = [w for w in shared if not (w.startswith("dataset=") and "dataset.path" in given)]
-    lines = (line for line in steps.values() if not teacher_of(line, steps))  # none exists yet
-    runs = [split_words(line) for line in lines if line not in (ENSEMBLE, SEARCH)]
+    runs = {
+        step: split_words(line)
+        for step, line in steps.items()
+        if line not in (ENSEMBLE, SEARCH) and not teacher_of(line, steps)  # none exists yet
+    }
     if not runs or next(iter(steps.values())) in (ENSEMBLE, SEARCH):
         raise UserError(
             f"The first step of experiment={name} must train a model, as model=cnn does."
         )
     lopsided = [*shared, *split_words(file.if_unbalanced)]
-    axes = [composer.parse([*step, *lopsided, *words], False) for step in runs]
+    axes = [composer.parse([*step, *lopsided, *words], False) for step in runs.values()]
     combinations = [[values[0] for values in each.values()] for each in axes]
-    first, *_ = planner.candidates(combinations, sorted(set().union(*axes)))
-    corpus = load_corpus(first.config["dataset"])[0]
+    configs = [job.config for job in planner.candidates(combinations, sorted(set().union(*axes)))]
+    for position, step in enumerate(runs):
+        if step in estimates and configs[position] in configs[:position]:  # by the user's overrides
+            del steps[step]
+    corpus = load_corpus(configs[0]["dataset"])[0]
     if is_lopsided(label_counts(corpus.train.targets, len(corpus.labels))):
         shared = lopsided
     spent = time.monotonic() - began

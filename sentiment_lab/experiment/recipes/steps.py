@@ -153,13 +153,13 @@ class Recipe(Strategy):
             say(f"\nThe budget leaves no time for: {step}")
         elif step == SEARCH:
             self._begin_search(progress)
-        elif not progress.has(job := self.job(name, progress.planner(), progress.folder)):
+        else:
             if name in self.estimates:
                 say(
                     f"\nNext is {name}, in about {max(outlook.seconds(name), 1):.0f} s. "
                     f"Its kind would weigh {outlook.share_of_kind(name):.0%} in an ensemble so far."
                 )
-            return job
+            return self.job(name, progress.planner(), progress.folder)
         return None
 
     def _is_of_use(self, step: str, outlook: Outlook) -> bool:
