@@ -12,6 +12,7 @@ from sentiment_lab.scoring.predictions import Predictions
 from sentiment_lab.tasks.calibration import Floats
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.tasks.held_out import HeldOut
+from sentiment_lab.tasks.task import Linear, Solver
 
 if TYPE_CHECKING:
     from sentiment_lab.models.graphs.graph import Graph
@@ -47,6 +48,11 @@ class Rating(Classification):
         """Halfway to weights that only rise or fall with the rating."""
         trend = np.array(self.ratings) - np.mean(self.ratings)
         return (directions + np.outer(directions @ trend, trend) / (trend @ trend)) / 2
+
+    def solve(self, solver: Solver, targets: Targets) -> Linear:
+        """A solver learns each class apart. For a metric of distance, they share their evidence."""
+        weights, bias = super().solve(solver, targets)
+        return self.steadied(weights) if self.metric in RATING_METRICS else weights, bias
 
     def _tuned(self, probabilities: Floats, targets: Targets) -> Self:
         if self.metric != "kappa" or len(targets) < 2:

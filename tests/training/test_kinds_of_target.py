@@ -145,3 +145,12 @@ def test_a_rare_word_does_not_speak_for_a_rare_label(train_anew, tmp_path):
     model = sentiment_lab.load(run)
     logits = model.classifier.outputs(["", " ".join(map(nonce, range(50, 70)))]).logits
     assert np.diff(logits[:, model.labels.index("rare")]) < 0
+
+
+def test_for_a_metric_of_distance_a_solvers_classes_share_their_evidence():
+    def solver(task, targets):
+        return np.array([[0.0, 0, 0, 0, 1]]), np.zeros(5)  # a word seen only with five stars
+
+    task = Rating.of(LABELS, np.arange(5), ratings=(1, 2, 3, 4, 5))
+    apart, shared = (task.serving(m).solve(solver, np.arange(5))[0][0] for m in ("accuracy", "mae"))
+    assert apart[3] == apart[0] and (np.diff(shared) > 0).all()

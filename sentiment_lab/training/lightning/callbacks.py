@@ -1,6 +1,5 @@
 """What happens around each epoch: the bar, the record, the best weights and the checkpoint."""
 
-import io
 import math
 import time
 from collections.abc import Mapping, Sequence
@@ -192,7 +191,8 @@ class AtomicCheckpoints(TorchCheckpointIO):
     """Lightning's own write is atomic only if the temp folder is on the same file system."""
 
     def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
-        content = io.BytesIO()  # written by Python, so that a full disk is an OSError
-        torch.save(checkpoint, content)
-        with atomic(Path(path)) as draft:
-            draft.write_bytes(content.getbuffer())
+        with atomic(Path(path)) as draft, draft.open("wb") as file:
+            try:
+                torch.save(checkpoint, file)
+            except RuntimeError as error:  # closing its archive hides a full disk's OSError
+                raise error.__context__ or error from None
