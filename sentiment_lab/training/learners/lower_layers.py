@@ -37,7 +37,7 @@ def upper_part(encoder: Pooled, frozen_layers: int) -> Pooled:
 
 
 def usual_frozen_layers(encoder: Pooled) -> int:
-    """Seven of twelve. Training those too takes over twice the time, and gains nothing."""
+    """Seven of twelve. Training those too is much slower, for next to no gain."""
     return len(_layers_of(encoder.pretrained)) * 7 // 12
 
 
@@ -54,9 +54,8 @@ class _Upper(Pooled):
     def __init__(self, encoder: Pooled, frozen_layers: int) -> None:
         super().__init__(encoder.pretrained, encoder.pooling, [-1])
         self.frozen_layers = frozen_layers
-        self.room: Tensor | None = (
-            None  # one block, or thousands of small ones would split the heap
-        )
+        # One block for all that is kept, since thousands of small ones would split the heap.
+        self.room: Tensor | None = None
         self.kept: dict[bytes, Tensor] = {}
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
@@ -84,10 +83,8 @@ class _Upper(Pooled):
         if self.room is None and self.training:  # only then is the precision that of the Trainer
             self.room = states.new_empty(_MOST_BYTES // states[0].nbytes, states.shape[1])
         if self.room is not None and len(self.room) >= len(states):
-            self.kept[key], self.room = (
-                self.room[: len(states)].copy_(states),
-                self.room[len(states) :],
-            )
+            self.kept[key] = self.room[: len(states)].copy_(states)
+            self.room = self.room[len(states) :]
 
 
 def _through(layers: nn.ModuleList, states: Tensor, lengths: Tensor) -> Tensor:
