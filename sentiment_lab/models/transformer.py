@@ -1,7 +1,7 @@
 """A pretrained Hugging Face encoder, pooled over a text's tokens, under a linear layer."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -19,7 +19,7 @@ from sentiment_lab.importing import import_extra, quick_imports
 from sentiment_lab.models.classifier import Outputs, reads_any
 from sentiment_lab.models.devices import choose_device
 from sentiment_lab.models.embedded import mask_of
-from sentiment_lab.models.fast.onednn import onednn_linear
+from sentiment_lab.models.fast.onednn import quickest_linear
 from sentiment_lab.models.pooling import pool
 from sentiment_lab.models.runner import Runner
 from sentiment_lab.settings import NameOrFolder, Natural, Rate
@@ -70,8 +70,7 @@ class Pooled(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         mask = mask_of(lengths, ids.shape[1]).long()
-        plain = ids.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
-        with onednn_linear() if plain else nullcontext():
+        with quickest_linear(ids):
             inner = self.layers != [-1]
             found = self.pretrained(input_ids=ids, attention_mask=mask, output_hidden_states=inner)
         layers = (

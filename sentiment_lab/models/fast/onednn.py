@@ -26,6 +26,12 @@ def onednn_linear() -> AbstractContextManager[Any]:
     return _LinearByOneDNN() if _has_linear() else nullcontext()
 
 
+def quickest_linear(inputs: Tensor) -> AbstractContextManager[Any]:
+    """`onednn_linear` where it can serve: on the CPU, without gradients or autocast."""
+    plain = inputs.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
+    return onednn_linear() if plain else nullcontext()
+
+
 @cache
 def _has_linear() -> bool:
     try:

@@ -1,6 +1,5 @@
 """Fine-tuning only an encoder's upper layers, over lower ones that read each text just once."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -9,7 +8,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.embedded import mask_of
-from sentiment_lab.models.fast.onednn import onednn_linear
+from sentiment_lab.models.fast.onednn import quickest_linear
 from sentiment_lab.models.pooling import pool
 from sentiment_lab.models.transformer import Pooled
 
@@ -89,8 +88,7 @@ class _Upper(Pooled):
 
 def _through(layers: nn.ModuleList, states: Tensor, lengths: Tensor) -> Tensor:
     mask = mask_of(lengths, states.shape[1])[:, None, None].to(_kind(states)).log()
-    plain = not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
-    with onednn_linear() if plain else nullcontext():
+    with quickest_linear(states):
         for layer in layers:
             states = layer(states, mask)
     return states
