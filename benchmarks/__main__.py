@@ -28,6 +28,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, help="training rows (default: all)")
     parser.add_argument("--quick", action="store_true", help="a small corpus and short samples")
     parser.add_argument("--only", nargs="+", choices=PARTS, help="some parts alone")
+    parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"), help="of the networks")
     parser.add_argument("--peers", metavar="PYTHON", help="of the environment of the peers")
     arguments = parser.parse_args()
     data = arguments.data or ["dataset=rotten_tomatoes" if arguments.quick else "dataset=imdb"]
@@ -37,7 +38,7 @@ def main() -> None:
     print(f"{' '.join(data)}, {os.cpu_count()} cores\n")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SENTIMENT_LAB_CACHE"] = str(Path(scratch, "cache"))
-        bench = Bench(data, Path(scratch), arguments.quick)
+        bench = Bench(data, Path(scratch), arguments.quick, arguments.device)
         tables = [getattr(bench, part)() for part in parts if part not in OWN_COMMANDS]
         print_markdown(HEADER, itertools.chain(*tables))
     for part in filter(OWN_COMMANDS.__contains__, parts):

@@ -1,7 +1,7 @@
 """The same networks as tutorials write them, in plain PyTorch.
 
 They run in a process of their own, which nothing of ours has touched:
-`python -m benchmarks.plain MODEL ROWS.json SECONDS` prints what it measured as JSON.
+`python -m benchmarks.plain MODEL ROWS.json SECONDS DEVICE` prints what it measured as JSON.
 """
 
 import json
@@ -49,7 +49,7 @@ class Recurrent(nn.Module):
         return self.head(torch.cat([last[0], last[1]], dim=1))
 
 
-def measure(name: str, rows: dict[str, list], seconds: float) -> dict[str, float]:
+def measure(name: str, rows: dict[str, list], seconds: float, device: str) -> dict[str, float]:
     """Training tokens a second, over an epoch or `seconds` of it; and the CNN's labelling time."""
     counts = Counter(token for text in rows["train"] for token in tokenize(text))
     vocabulary = {word: n for n, word in enumerate((w for w in counts if counts[w] > 1), 2)}
@@ -60,38 +60,49 @@ def measure(name: str, rows: dict[str, list], seconds: float) -> dict[str, float
         )
 
     def pad(texts: list[Tensor]) -> tuple[Tensor, Tensor]:
-        return pad_sequence(texts, batch_first=True), torch.tensor([len(ids) for ids in texts])
+        ids = pad_sequence(texts, batch_first=True).to(device)
+        return ids, torch.tensor([len(ids) for ids in texts])
 
     def collate(pairs: list[tuple[Tensor, int]]) -> tuple[Tensor, ...]:
-        return *pad([ids for ids, _ in pairs]), torch.tensor([label for _, label in pairs])
+        labels = torch.tensor([label for _, label in pairs]).to(device)
+        return *pad([ids for ids, _ in pairs]), labels
 
     torch.manual_seed(0)
     sizes = len(vocabulary) + 2, max(rows["train_labels"]) + 1
     model = CNN(*sizes) if name == "cnn" else Recurrent(getattr(nn, name.upper()), *sizes)
-    optimizer = torch.optim.Adam(model.parameters())
+    optimizer = torch.optim.Adam(model.to(device).parameters())
     examples = list(zip(map(encode, rows["train"]), rows["train_labels"], strict=True))
-    tokens, started = 0, None
-    for ids, lengths, labels in DataLoader(examples, BATCH, shuffle=True, collate_fn=collate):
-        optimizer.zero_grad()
-        nn.functional.cross_entropy(model(ids, lengths), labels).backward()
-        optimizer.step()
-        if started is None:  # the first step warms up
-            started = time.perf_counter()
-            continue
-        tokens += int(lengths.sum())
-        if time.perf_counter() - started > seconds:
-            break
-    found = {"tokens_per_second": tokens / (time.perf_counter() - started)}
+    for _ in range(epochs_on(device)):
+        tokens, started = 0, None
+        for ids, lengths, labels in DataLoader(examples, BATCH, shuffle=True, collate_fn=collate):
+            optimizer.zero_grad()
+            loss = nn.functional.cross_entropy(model(ids, lengths), labels)
+            loss.backward()
+            optimizer.step()
+            if started is None:  # the first step warms up
+                started = time.perf_counter()
+                continue
+            tokens += int(lengths.sum())
+            if time.perf_counter() - started > seconds:
+                break
+        loss.item()  # waits for a GPU
+        found = {"tokens_per_second": tokens / (time.perf_counter() - started)}
     if name == "cnn":
         model.eval()
         started = time.perf_counter()
         with torch.inference_mode():
             for start in range(0, len(rows["test"]), BATCH):
-                model(*pad(list(map(encode, rows["test"][start : start + BATCH])))).softmax(1)
+                texts = rows["test"][start : start + BATCH]
+                model(*pad(list(map(encode, texts)))).softmax(1).cpu()
         found["labelling_seconds"] = time.perf_counter() - started
     return found
 
 
+def epochs_on(device: str) -> int:
+    """Only the last is timed. On a GPU, most of the first goes on loading kernels."""
+    return 1 if device == "cpu" else 2
+
+
 if __name__ == "__main__":
-    model_name, path, limit = sys.argv[1:]
-    print(json.dumps(measure(model_name, json.loads(Path(path).read_text()), float(limit))))
+    model_name, path, limit, where = sys.argv[1:]
+    print(json.dumps(measure(model_name, json.loads(Path(path).read_text()), float(limit), where)))

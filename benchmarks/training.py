@@ -25,8 +25,6 @@ _SHARED = (
     f"batch_size={plain.BATCH}",
     f"max_length={plain.MAX_LENGTH}",
     f"embedding.dim={plain.DIM}",
-    "trainer.max_epochs=1",
-    "trainer.accelerator=cpu",
     "score_test=false",
 )
 # The very network of the plain code; then with what the defaults add, which it lacks.
@@ -44,6 +42,7 @@ class Bench:
     data: list[str]  # overrides that choose the corpus
     scratch: Path
     quick: bool
+    device: str  # of the networks, on both sides
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -59,14 +58,18 @@ class Bench:
 
     def networks(self) -> Iterator[Row]:
         """Our epoch includes its validation; the plain one has none."""
+        device, sample = self.device, 5 if self.quick else 30
+        shared = f"trainer.accelerator={device}", f"trainer.max_epochs={plain.epochs_on(device)}"
         for name, settings in _NETWORKS.items():
-            theirs = self._alternative("plain", name, self.rows_file, 5 if self.quick else 30)[1]
+            theirs = self._alternative("plain", name, self.rows_file, sample, device)[1]
             rate = theirs["tokens_per_second"]
             for variant, words in _VARIANTS.items():
-                command, (folder,) = self._train(f"model={name}", *_SHARED, *settings, *words)
+                overrides = f"model={name}", *_SHARED, *shared, *settings, *words
+                command, (folder,) = self._train(*overrides)
                 model = sentiment_lab.load(folder)
                 lengths = model.classifier.encode(self.corpus.train.texts).lengths
-                ours = lengths.clip(1, plain.MAX_LENGTH).sum() / read_history(folder)[0]["seconds"]
+                seconds = read_history(folder)[-1]["seconds"]
+                ours = lengths.clip(1, plain.MAX_LENGTH).sum() / seconds
                 yield (
                     f"{name.upper()} epoch{variant}",
                     f"{ours / 1e3:,.0f}k tokens/s, {command.peak_gb:.1f} GB",
@@ -132,7 +135,7 @@ class Bench:
         return finished, json.loads(finished.output)
 
     def _labelling(self, name: str, folder: Path, other: str, theirs: float) -> Row:
-        model, texts = sentiment_lab.load(folder), self.corpus.test.texts
+        model, texts = sentiment_lab.load(folder, device=self.device), self.corpus.test.texts
         ours = median_seconds(lambda: model.predict(texts), 1 if self.quick else 3)
         return _row(f"Labelling {len(texts):,} raw texts, {name}", ours, other, theirs)
 
