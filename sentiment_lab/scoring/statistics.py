@@ -1,7 +1,7 @@
 """How far a score can be trusted, given that both the examples and the seeds are a sample.
 
 Every score is reduced to one small contribution per example and seed. Its variance is then that
-of a two-way table: a part from the seeds, and a part from the examples. docs/comparing.md has the
+of a two-way table: a part from the seeds, and a part from the examples. docs/statistics.md has the
 method in full.
 """
 

@@ -1,4 +1,4 @@
-"""Run with -s to see the simulated rates that docs/tables.md quotes."""
+"""Run with -s to see the simulated rates that docs/statistics.md quotes."""
 
 import numpy as np
 import pytest

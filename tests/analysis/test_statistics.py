@@ -1,4 +1,4 @@
-"""Run with -s to see the simulated rates that docs/comparing.md quotes."""
+"""Run with -s to see the simulated rates that docs/statistics.md quotes."""
 
 from dataclasses import replace
 
