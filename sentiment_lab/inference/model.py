@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NotRequired
 
@@ -88,17 +89,12 @@ class Model:
         strings = as_strings(texts)
         probabilities = self.task.probabilities(self.logits(strings))
         columns = {"text": strings, **self.task.fields(probabilities, self.sure)}
-        columns["probabilities"] = [
-            dict(zip(self.labels, row, strict=True)) for row in probabilities.tolist()
-        ]
+        columns["probabilities"] = _as_dicts(self.labels, probabilities.tolist())
         if explain and strings:
             leading = self.task.leading(probabilities).tolist()
             columns["explanation"] = explanations(self.classifier, self._log_odds, strings, leading)
             columns["explained"] = [self.labels[label] for label in leading]
-        predictions: list[Any] = [
-            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
-        ]
-        return predictions
+        return _as_dicts(list(columns), zip(*columns.values(), strict=True))
 
     def _log_odds(self, texts: list[str], labels: NDArray[np.int64]) -> NDArray[np.float64]:
         logits, odds = self.logits(texts), np.empty(len(texts))
@@ -209,6 +205,10 @@ def stored_task(manifest: dict[str, Any]) -> Task:
 def _restored(kind: Any, manifest: dict[str, Any]) -> Any:
     values = (manifest[each.name] for each in fields(kind))
     return kind(*(tuple(value) if isinstance(value, list) else value for value in values))
+
+
+def _as_dicts(keys: Sequence[str], rows: Iterable[Iterable[Any]]) -> list[Any]:
+    return list(map(dict, map(zip, repeat(keys), rows)))
 
 
 def as_strings(texts: Any) -> list[str]:

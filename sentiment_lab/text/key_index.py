@@ -5,36 +5,38 @@ from numpy.typing import NDArray
 
 ABSENT = -1
 
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # odd, so no two keys get the same hash
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
 class KeyIndex:
-    """Finds integers among fixed keys.
-
-    The keys' hashes lie in sorted order, and their top bits say where to start looking.
-    """
+    """Finds integers among fixed keys, by linear probing in slots of which most are empty."""
 
     def __init__(self, keys: NDArray[np.int64]) -> None:
-        hashes = keys.view(np.uint64) * _SCRAMBLE
-        order = hashes.argsort()
-        self.hashes = np.append(hashes[order], ~np.uint64(0))  # ends every search
-        self.positions = np.append(order, ABSENT).astype(np.int32)
-        bits = len(keys).bit_length() + 1
-        self.shift = np.uint64(64 - bits)
-        sizes = np.bincount(self._buckets(self.hashes[:-1]), minlength=1 << bits)
-        self.starts = (sizes.cumsum() - sizes).astype(np.int32)
+        self.keys = np.append(keys, ABSENT)
+        self.bits = len(keys).bit_length() + 2
+        homes = self._homes(keys)
+        order, ranks = homes.argsort(), np.arange(len(keys))
+        # In that order, each key takes its own slot, or else the one after the last that was taken.
+        slots = np.maximum.accumulate(homes[order] - ranks) + ranks
+        self.positions = np.full((1 << self.bits) + len(keys), ABSENT, np.int32)
+        self.positions[slots] = order
 
     def find(self, keys: NDArray[np.int64]) -> NDArray[np.int32]:
         """Each key's position among the table's keys, or `ABSENT`."""
-        hashes = keys.view(np.uint64) * _SCRAMBLE
-        slots = self.starts.take(self._buckets(hashes))
-        seen = self.hashes.take(slots)
-        behind = np.flatnonzero(seen < hashes)
-        while len(behind):
-            slots[behind] += 1
-            seen[behind] = self.hashes.take(slots[behind])
-            behind = behind[seen[behind] < hashes[behind]]
-        return self.positions.take(np.where(seen == hashes, slots, -1))
+        slots = self._homes(keys)
+        found = self.positions.take(slots)
+        searching = np.flatnonzero(self._are_others(found, keys))
+        while len(searching):
+            slots[searching] += 1
+            found[searching] = met = self.positions.take(slots[searching])
+            searching = searching[self._are_others(met, keys[searching])]
+        return found
 
-    def _buckets(self, hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
-        return (hashes >> self.shift).view(np.int64)
+    def _homes(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The slot where each key's search starts."""
+        return (keys.view(np.uint64) * _SCRAMBLE >> 64 - self.bits).view(np.int64)
+
+    def _are_others(
+        self, positions: NDArray[np.int32], keys: NDArray[np.int64]
+    ) -> NDArray[np.bool_]:
+        return (positions != ABSENT) & (self.keys.take(positions) != keys)

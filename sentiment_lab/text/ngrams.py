@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from sentiment_lab.text.vocabulary import UNKNOWN
 
 Integers = NDArray[np.int64]
 
-_BLOCK = 1 << 17
+_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,13 @@ class Ngrams:
         """The n-grams of encoded texts that occur at least `min_count` times."""
         ngrams = cls(len(tokens.words), [])
         blocks = list(tokens.blocks(_BLOCK))
-        numbers = list(map(_word_numbers, blocks))
+        numbers: list[NDArray[Any]] = list(map(_word_numbers, blocks))
         for size in range(2, longest + 1):
             keys = [ngrams._keys(*pair) for pair in zip(blocks, numbers, strict=True)]
             table = _frequent(np.concatenate([block[block >= 0] for block in keys]), min_count)
             ngrams.tables.append(table)
             if size < longest:
-                numbers = side_by_side(partial(_look_up, KeyIndex(table)), keys)
+                numbers = side_by_side(KeyIndex(table).find, keys)
         return ngrams
 
     def __len__(self) -> int:
@@ -63,20 +63,25 @@ class Ngrams:
 
     def ending_at(self, tokens: Tokens) -> list[Integers]:
         """For each size from one up, the feature that ends at each token, or `ABSENT`."""
-        numbers, first = _word_numbers(tokens), self.words
-        features = [numbers]
+        numbers: NDArray[Any] = _word_numbers(tokens)
+        features, first = [numbers], self.words
         for table, index in zip(self.tables, self.indexes, strict=True):
-            numbers = _look_up(index, self._keys(tokens, numbers))
-            features.append(np.where(numbers < 0, ABSENT, numbers + first))
+            numbers = index.find(self._keys(tokens, numbers))
+            features.append(numbers + first * (numbers != ABSENT))
             first += len(table)
         return features
 
     def find(self, tokens: Tokens) -> tuple[NDArray[np.int32], Integers]:
         """The distinct features of each text, in a row, and the texts' bounds among them."""
-        owners = tokens.owners().astype(np.int64) << 32
-        found = [(owners + features)[features >= 0] for features in self.ending_at(tokens)]
-        pairs = _frequent(np.concatenate(found), 1)
-        return pairs.astype(np.int32), pairs.searchsorted(np.arange(len(tokens) + 1) << 32)
+        # A text's number and a feature make one integer, of 32 bits if it can, which sort faster.
+        bits = len(self).bit_length()
+        texts = np.arange(len(tokens) + 1) << bits
+        texts = texts.astype(np.int32 if texts[-1] < 1 << 31 else np.int64)
+        pairs = np.array(self.ending_at(tokens), texts.dtype)
+        pairs |= texts[:-1].repeat(tokens.lengths)  # which leaves `ABSENT` as it is
+        pairs = _frequent(pairs.ravel(), 1)
+        pairs = pairs[pairs.searchsorted(texts[0]) :]
+        return (pairs & (1 << bits) - 1).astype(np.int32), pairs.searchsorted(texts)
 
     def presence(self, tokens: Tokens) -> Presence:
         """`find` for any number of texts, a block at a time."""
@@ -108,10 +113,10 @@ class Ngrams:
         """The n-grams whose `arrays` were saved."""
         return cls(words, [arrays[f"keys.{size}"] for size in range(2, longest + 1)])
 
-    def _keys(self, tokens: Tokens, prefixes: Integers) -> Integers:
+    def _keys(self, tokens: Tokens, prefixes: NDArray[Any]) -> Integers:
         """The key of the n-gram that ends at each token; negative where there is none."""
         keys = np.full(len(prefixes), ABSENT)
-        keys[1:] = prefixes[:-1] * self.words + tokens.ids[1:]
+        keys[1:] = prefixes[:-1] * np.int64(self.words) + tokens.ids[1:]
         keys[tokens.ids == UNKNOWN] = ABSENT
         keys[tokens.bounds[:-1][tokens.lengths > 0]] = ABSENT
         return keys
@@ -135,16 +140,10 @@ def _word_numbers(tokens: Tokens) -> Integers:
     return np.where(tokens.ids == UNKNOWN, ABSENT, tokens.ids.astype(np.int64))
 
 
-def _frequent(keys: Integers, min_count: int) -> Integers:
+def _frequent(keys: NDArray[Any], min_count: int) -> NDArray[Any]:
     """The distinct keys that occur at least `min_count` times, sorted. Reorders `keys`."""
     keys.sort()
     candidates = keys[: max(len(keys) - min_count + 1, 0)]
     wanted: NDArray[Any] = candidates == keys[min_count - 1 :]
     wanted[1:] &= candidates[1:] != candidates[:-1]
-    return candidates[wanted]
-
-
-def _look_up(index: KeyIndex, keys: Integers) -> Integers:
-    positions, real = np.full(len(keys), ABSENT), np.flatnonzero(keys >= 0)
-    positions[real] = index.find(keys[real])
-    return positions
+    return candidates.compress(wanted)

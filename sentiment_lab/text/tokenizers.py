@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ..importing import import_extra
 from ..registry import kind_of, restore
 from ..unicode import fold_case, nfkc
+from .chinese import CHINESE, cut_out_characters, has_much_chinese
 from .chunks import cut_at_whitespace
 from .tokens import Tokens
 
@@ -36,12 +37,16 @@ _LETTER = rf"[[\p{{L}}\p{{Nd}}_]--[{UNSPACED}]]"
 _LETTERS = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d]*"
 # Flags come first, because for each of them `\X` would count all the flags before it.
 _GRAPHEME = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X"
-_WORD = regex.compile(
-    rf"https?://[!-~]+|{_LETTERS}(?:{_APOSTROPHE}{_LETTERS})*|{ENTITY}|{_GRAPHEME}", regex.VERSION1
-)
+
+
+def _word_pattern(letters: str, character: str) -> str:
+    return rf"https?://[!-~]+|{letters}(?:{_APOSTROPHE}{letters})*|{ENTITY}|{character}"
+
+
+_WORD = regex.compile(_word_pattern(_LETTERS, _GRAPHEME), regex.VERSION1)
+_ASCII_WORD = re.compile(_word_pattern(r"\w+", "."), re.ASCII)  # the same for ASCII, and quicker
 # Characters that are each a token, unless a mark follows: a shortcut past the full pattern.
-_PLAIN = "一-鿿，。！？、；：（）“”…～"
-_PLAIN_CHINESE = re.compile(f"([{_PLAIN}]+)(?![^{_PLAIN}!-~])")
+_PLAIN_CHINESE = re.compile(f"([{CHINESE}]+)(?![^{CHINESE}!-~])")
 _CHARACTER = regex.compile(rf"{ENTITY}|{_GRAPHEME}")
 _HAN_RUN = regex.compile(r"(\p{Han}+)")
 _PUNCTUATION = regex.compile(r"[\p{P}$+<=>^`|~]+")
@@ -152,7 +157,11 @@ class Tokenizer:
 
     def _pieces(self, texts: Sequence[str]) -> Tokens:
         if of_chunk := getattr(self.split, "of_chunk", None):
-            return cut_at_whitespace(texts).flat_map(partial(of_chunk, self))
+            chunks, split = cut_at_whitespace(texts), partial(of_chunk, self)
+            by_characters = type(self).split in (WordTokenizer.split, CharTokenizer.split)
+            if by_characters and has_much_chinese(chunks.words):  # whose chunks seldom repeat
+                return chunks.expanded(cut_out_characters(chunks.words).flat_map(split))
+            return chunks.flat_map(split)
         if not self.whole_texts:
             return cut_at_whitespace(texts).flat_map(self.split)
         # Vocabularies and files of vectors hold no word with a space in it.
@@ -239,15 +248,13 @@ class JiebaTokenizer(WordTokenizer):
 
 def _split_chunk(chunk: str) -> list[str]:
     if chunk.isascii():
-        return _split_words(chunk)
+        return [chunk] if chunk.isalnum() else _ASCII_WORD.findall(chunk)
+    if len(chunk) == 1:
+        return [chunk]
     pieces: list[str] = []
     for position, run in enumerate(_PLAIN_CHINESE.split(chunk)):
-        pieces += run if position % 2 or len(run) < 2 else _split_words(run)
+        pieces += run if position % 2 or len(run) < 2 else _WORD.findall(run)
     return pieces
-
-
-def _split_words(text: str) -> list[str]:
-    return [text] if text.isascii() and text.isalnum() else _WORD.findall(text)
 
 
 def _simplify(han: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, pairwise
 from typing import Any
@@ -79,7 +79,12 @@ class Tokens:
 
     def flat_map(self, rewrite: Callable[[str], Iterable[str]]) -> "Tokens":
         """Replace each token by any number of others, calling `rewrite` once per distinct word."""
-        rewritten = Tokens.collect(map(rewrite, self.words))
+        return self.expanded(Tokens.collect(map(rewrite, self.words)))
+
+    def expanded(self, rewritten: "Tokens") -> "Tokens":
+        """Replace each token by others: `rewritten` has a text for each of `words`."""
+        if (rewritten.lengths == 1).all():
+            return replace(self, words=rewritten.words, ids=rewritten.ids.take(self.ids))
 
         def expand(block: Tokens) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
             pieces = rewritten.select(block.ids)

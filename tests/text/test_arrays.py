@@ -75,6 +75,13 @@ def test_ngrams_are_those_that_python_finds(texts, longest, min_count):
     ]
 
 
+def test_features_are_found_among_too_many_for_32_bits():
+    words = 1 << 30
+    tokens = Tokens([], np.array([5, words - 1, 5, 7, 7], np.int32), np.array([0, 3, 3, 5]))
+    features, bounds = Ngrams(words, [np.array([6 * words - 1])]).find(tokens)
+    assert (features.tolist(), bounds.tolist()) == ([5, words - 1, words, 7], [0, 3, 3, 4])
+
+
 @QUICK
 @given(
     st.lists(st.text("ab好 \t\n\x1c\x85\xa0\u2028\u3000\0"), max_size=6), st.sampled_from([1, 1500])

@@ -13,6 +13,7 @@ from reviews import make_reviews, options
 from sentiment_lab.config.resolved import build
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.plan import make_plan
+from sentiment_lab.text.chinese import has_much_chinese
 from sentiment_lab.text.lemma import LemmaTokenizer
 from sentiment_lab.text.subword import SubwordTokenizer
 from sentiment_lab.text.tokenizers import (
@@ -23,6 +24,7 @@ from sentiment_lab.text.tokenizers import (
     WhitespaceTokenizer,
     WordTokenizer,
 )
+from sentiment_lab.text.tokens import Tokens
 from sentiment_lab.unicode import nfkc
 
 TRAINING = [text for text, _ in make_reviews(200)] + ["machine learning 房间很干净 café"] * 20
@@ -112,6 +114,24 @@ def test_words(text, expected):
 @given(st.text("ab1好坏，。…～,.!'“\u0301\ufe0f\u200dの👍", max_size=12))
 def test_the_shortcuts_split_as_the_full_pattern_does(chunk):
     assert WordTokenizer().split(chunk) == _WORD.findall(chunk)
+
+
+@QUICK
+@given(st.lists(st.sampled_from([*"aB1_'.@\0", "&#39;", "&amp;", "http://"])).map("".join))
+def test_ascii_is_split_as_the_full_pattern_does(chunk):
+    assert WordTokenizer().split(chunk) == _WORD.findall(chunk)
+
+
+@pytest.mark.parametrize("kind", [WordTokenizer, CharTokenizer, WhitespaceTokenizer])
+@QUICK
+@given(st.lists(st.text("好坏，…a1.' \0\u0301\u0600\u200d\ufe0fの👍𠀀", max_size=12), max_size=8))
+def test_much_chinese_is_cut_and_numbered_as_a_little_is(kind, texts):
+    texts = [*texts, "很好" * 500]
+    assert has_much_chinese(texts)
+    tokenizer = kind()
+    expected = Tokens.collect(map(tokenizer.split, texts)).flat_map(tokenizer.normalise)
+    tokens = tokenizer(texts)
+    assert (tokens.words, list(tokens)) == (expected.words, list(expected))
 
 
 def test_spans_point_into_the_original_text():

@@ -19,8 +19,8 @@ _TEMPLATES = _PACKAGE / "inference/export/templates"
 # What an export runs. These modules import each other by relative names, so a copy works anywhere.
 _RUNTIME = {
     "": "errors importing registry settings unicode",
-    "text": "batching lemma pretrained reader standard subword threads tokenizers tokens "
-    "vocabulary",
+    "text": "batching chinese lemma pretrained reader standard subword threads tokenizers "
+    "tokens vocabulary",
     "inference/export": "session",
 }
 
