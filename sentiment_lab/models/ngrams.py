@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,8 +71,6 @@ class NgramModel:
 
     ngrams: Count  # the longest, in tokens
     alpha: Positive  # added to every count
-
-    libraries: ClassVar[tuple[str, ...]] = ()  # those that `solve` imports
 
     def solve(
         self, present: Presence, counts: Floats, labels: Integers, weights: Floats

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sentiment_lab.models.lbfgs import minimize
+
 Floats = NDArray[np.float64]
 
 # The prior on the slope, in log-odds for each standard deviation of the logits.
@@ -36,8 +38,6 @@ def calibrate(logits: NDArray[Any], wanted: Floats, shares: Floats, doubt: float
     stand in for it where a class has hardly any held-out rows. `doubt` is a number of further
     rows, taken to be answered by chance: a few rows without a mistake must not give certainty.
     """
-    from scipy.optimize import minimize
-
     rows, classes = logits.shape
     if not rows:
         return Calibration(1.0, None)
@@ -62,9 +62,8 @@ def calibrate(logits: NDArray[Any], wanted: Floats, shares: Floats, doubt: float
         by_slope = (powers * scores).sum() - aimed + slope / _SLOPE_SPREAD**2 - _SLOPE_FLOOR / slope
         return value, np.r_[by_slope * slope / rows**0.5, (powers.sum(axis=0) - counts) / unit]
 
-    bounds = [(-10 * rows**0.5, 6 * rows**0.5)] + [(None, None)] * classes
     start = np.r_[0, np.log(counts / rows) * unit]
-    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x
+    best = minimize(loss, start, tolerance=1e-10)
     temperature = spread / np.exp(best[0] / rows**0.5)
     bias = best[1:] / unit - centre / temperature
     return Calibration(float(temperature), tuple((bias - bias.mean()).tolist()))

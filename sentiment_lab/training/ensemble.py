@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from sentiment_lab.data.targets import Targets
 from sentiment_lab.inference.ensemble import Ensemble
@@ -142,6 +141,8 @@ def _votes(answers: Sequence[Predictions], task: Task) -> Floats:
 
 def _least_loss(votes: Floats, truth: Targets, task: Task) -> tuple[Floats, Floats]:
     """Logistic regression with positive weights, drawn gently towards the plain average."""
+    from scipy.optimize import minimize  # for its bounds; too slow to import for every run
+
     _, classes, members = votes.shape
     wanted = task.distributions(truth)
     plain = np.r_[np.full(members, 1 / members), np.zeros(classes)]

@@ -1,13 +1,11 @@
 """Linear baselines over word n-grams. Nothing here imports torch."""
 
-import importlib
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from sentiment_lab.data.targets import Targets
-from sentiment_lab.importing import quick_imports
 from sentiment_lab.models.ngrams import NgramClassifier, NgramModel
 from sentiment_lab.settings import Count
 from sentiment_lab.tasks.task import ClassWeights, Linear, Task
@@ -35,9 +33,6 @@ class NgramLearner:
 
     def fit(self, data: TrainingData, context: Context) -> NgramClassifier:
         with context.stage("prepare"):
-            with quick_imports():  # here, so that a sweep's first fit is not charged for them
-                for library in self.model.libraries:
-                    importlib.import_module(library)
             tokenizer, tokens = read_training_texts(self.tokenizer, data)
             vocabulary = Vocabulary.of(tokens, self.min_count)
             tokens = vocabulary.encode(tokens)
