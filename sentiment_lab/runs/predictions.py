@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from sentiment_lab.arrow import from_codes, from_numbers, from_texts, to_numbers
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.files import atomic
 from sentiment_lab.scoring.predictions import Predictions
@@ -23,27 +24,26 @@ def write_predictions(
     run: Path, labels: tuple[str, ...], splits: dict[str, Predictions], name: str = PREDICTIONS_FILE
 ) -> None:
     """One row group per split, so that a reader can take one without the other."""
-    names = pa.array(labels)
 
     def named(targets: NDArray[Any]) -> pa.Array:
         if targets.ndim == 1:
-            return pa.DictionaryArray.from_arrays(targets.astype(np.int32), names)
+            return from_codes(targets.astype(np.int32), labels)
         bounds = np.r_[0, targets.sum(axis=1).cumsum()].astype(np.int32)
-        return pa.ListArray.from_arrays(bounds, named(targets.nonzero()[1]))
+        return pa.ListArray.from_arrays(from_numbers(bounds), named(targets.nonzero()[1]))
 
     tables = [
         pa.table(
             {
-                "split": pa.repeat(split, len(part.ids)).dictionary_encode(),
-                "id": part.ids,
+                "split": from_codes(np.zeros(len(part.ids), np.int32), [split]),
+                "id": from_numbers(part.ids),
                 "label": named(part.truth),
                 "predicted": named(part.predicted),
                 **{
-                    f"p_{label}": column.astype(np.float32)
+                    f"p_{label}": from_numbers(column.astype(np.float32))
                     for label, column in zip(labels, part.probabilities.T, strict=True)
                 },
-                "copy_of": part.examples,
-                **({} if part.folds is None else {"fold": part.folds}),
+                "copy_of": from_numbers(part.examples),
+                **({} if part.folds is None else {"fold": from_numbers(part.folds)}),
             },
             metadata={"ratings": json.dumps(part.ratings)} if part.ratings else None,
         )
@@ -68,20 +68,17 @@ def read_predictions(
         known = np.array([labels.index(label) for label in coded.dictionary.to_pylist()], np.int64)
         return known[np.from_dlpack(coded.indices).astype(int)]
 
-    def numbers(column: pa.ChunkedArray) -> NDArray[Any]:
-        return np.from_dlpack(column.combine_chunks())  # to_numpy would import pandas
-
     with pq.ParquetFile(run / name) as file:
         tables = [file.read_row_group(group) for group in range(file.num_row_groups)]
         ratings = (file.schema_arrow.metadata or {}).get(b"ratings")
     return {
         table["split"][0].as_py(): Predictions(
-            numbers(table["id"]),
+            to_numbers(table["id"]),
             targets(table["label"].combine_chunks()),
             targets(table["predicted"].combine_chunks()),
-            np.stack([numbers(table[f"p_{label}"]) for label in labels], axis=1),
-            numbers(table["fold"]) if "fold" in table.column_names else None,
-            numbers(table["copy_of"]) if "copy_of" in table.column_names else None,
+            np.stack([to_numbers(table[f"p_{label}"]) for label in labels], axis=1),
+            to_numbers(table["fold"]) if "fold" in table.column_names else None,
+            to_numbers(table["copy_of"]) if "copy_of" in table.column_names else None,
             tuple(json.loads(ratings)) if ratings else None,
         )
         for table in tables
@@ -93,10 +90,9 @@ def write_texts(output_dir: Path, split: Split) -> None:
     path = output_dir / TEXTS_FOLDER / f"{split.fingerprint}.parquet"
     if not path.exists():
         origins = [split.origin(row) for row in split.ids.tolist()]
+        columns = [from_numbers(split.ids), from_texts(origins), from_texts(split.texts)]
         with atomic(path) as draft:
-            pq.write_table(
-                pa.table({"id": split.ids, "origin": origins, "text": split.texts}), draft
-            )
+            pq.write_table(pa.table(columns, ["id", "origin", "text"]), draft)
 
 
 def read_texts(run: Path, fingerprint: str) -> pa.Table | None:

@@ -27,14 +27,16 @@ def write_splits(run: Path, corpus: Corpus) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    from sentiment_lab.arrow import from_codes, from_numbers
+
     splits = {"train": corpus.train, "val": corpus.val, "test": corpus.test}
     numbers = np.arange(3, dtype=np.int8).repeat(list(map(len, splits.values())))
     columns: dict[str, Any] = {
-        "id": np.concatenate([split.ids for split in splits.values()]),
-        "split": pa.DictionaryArray.from_arrays(numbers, list(splits)),
+        "id": from_numbers(np.concatenate([split.ids for split in splits.values()])),
+        "split": from_codes(numbers, list(splits)),
     }
     if corpus.folds is not None:
-        columns["fold"] = corpus.folds
+        columns["fold"] = from_numbers(corpus.folds)
     folds = np.full(len(corpus.train), -1) if corpus.folds is None else corpus.folds
     only_trains = np.concatenate([folds < 0, np.zeros(len(corpus.val) + len(corpus.test), bool)])
     for name in corpus.slice_columns:
@@ -48,13 +50,15 @@ def read_slices(run: Path, ids: NDArray[np.int64]) -> dict[str, list[str]]:
     """For each of a run's `dataset.slice_columns`, the value of each of these held-out rows."""
     import pyarrow.parquet as pq
 
+    from sentiment_lab.arrow import to_numbers
+
     if not (run / SPLITS_FILE).is_file():  # format 1 has none
         return {}
     with pq.ParquetFile(run / SPLITS_FILE) as file:
         if not (names := [name for name in file.schema_arrow.names if name.startswith(_SLICE)]):
             return {}
         table = file.read()
-    known = np.from_dlpack(table["id"].combine_chunks())  # to_numpy would import pandas
+    known = to_numbers(table["id"])
     order = np.argsort(known)
     rows = order[np.searchsorted(known, ids, sorter=order)].tolist()
     cells = {name.removeprefix(_SLICE): table[name].to_pylist() for name in names}
