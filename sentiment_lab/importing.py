@@ -2,11 +2,16 @@
 
 import gc
 import importlib
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import ModuleType
 
 from .errors import UserError
+
+# Whether what is imported may be frozen: kept from the garbage collector for good.
+FREEZING = ContextVar("freezing", default=False)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
@@ -23,10 +28,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
 @contextmanager
 def quick_imports() -> Iterator[None]:
     """Collecting garbage takes a quarter of the time of importing a large library."""
-    collecting = gc.isenabled()
+    collecting, modules = gc.isenabled(), len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
+        if FREEZING.get() and len(sys.modules) > modules:
+            gc.freeze()
         if collecting:
             gc.enable()

@@ -3,6 +3,9 @@
 import argparse
 from pathlib import Path
 
+from sentiment_lab.experiment.owning import owning_the_process
+from sentiment_lab.importing import quick_imports
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
@@ -15,11 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@owning_the_process()
 def run(arguments: argparse.Namespace) -> int:
     """Finish the work in the folder, and return the exit status."""
-    from sentiment_lab.cli.outcome import print_outcome
-    from sentiment_lab.experiment.execution import owning_the_process
-    from sentiment_lab.experiment.resume import resume
+    with quick_imports():
+        from sentiment_lab.cli.outcome import print_outcome
+        from sentiment_lab.experiment.resume import resume
 
-    with owning_the_process():
-        return print_outcome(*resume(arguments.folder, arguments.launcher))
+    return print_outcome(*resume(arguments.folder, arguments.launcher))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sentiment_lab.errors import UserError
+from sentiment_lab.experiment.owning import owning_the_process
 from sentiment_lab.importing import quick_imports
 
 _CFG = ("job", "hydra", "all")
@@ -90,6 +91,7 @@ def with_values(words: Sequence[str]) -> list[str]:
     return spelled
 
 
+@owning_the_process()
 def run(arguments: argparse.Namespace) -> int:
     """Train, or print what a flag asks for. Returns the exit status."""
     if arguments.shell_completion:
@@ -101,7 +103,7 @@ def run(arguments: argparse.Namespace) -> int:
     with quick_imports():
         from sentiment_lab.cli import inspection
         from sentiment_lab.cli.outcome import print_outcome
-        from sentiment_lab.experiment.execution import owning_the_process, start
+        from sentiment_lab.experiment.execution import start
         from sentiment_lab.experiment.plan import make_plan
 
     if arguments.hydra_help:
@@ -112,8 +114,7 @@ def run(arguments: argparse.Namespace) -> int:
         return inspection.print_info(plan, arguments.info)
     if arguments.cfg:
         return inspection.print_configs(plan, arguments.cfg, arguments.resolve, arguments.package)
-    with owning_the_process():
-        return print_outcome(plan, start(plan))
+    return print_outcome(plan, start(plan))
 
 
 class _OneFolder(argparse.Action):

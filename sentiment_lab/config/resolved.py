@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from pathlib import Path
@@ -226,7 +227,10 @@ def _is_usual(target: str, key: str, option: str | None) -> bool:
 def _locate(path: str) -> Callable[..., Any]:
     try:
         with quick_imports():
-            return pkgutil.resolve_name(path)
+            with suppress(AttributeError):
+                return pkgutil.resolve_name(path)
+            # That takes a module that fails to import for a missing name. This says why it fails.
+            return pkgutil.resolve_name(":".join(path.rsplit(".", 1)))
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(
             f"Cannot import '{path}' ({error}). Check its _target_; "

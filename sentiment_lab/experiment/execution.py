@@ -1,4 +1,4 @@
-"""Carrying out a saved plan through Hydra's launcher."""
+"""Carrying out a saved plan, job by job or through one of Hydra's launchers."""
 
 import gc
 import os
@@ -7,16 +7,15 @@ import shlex
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr
-from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sentiment_lab.config.resolved import Config, target_of
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.job import Job, is_done
 from sentiment_lab.experiment.launchers import SCRATCH, Launcher
+from sentiment_lab.experiment.owning import own_the_process
 from sentiment_lab.experiment.plan import Plan, records
 from sentiment_lab.experiment.run import run_job, unmasked_interrupts
 from sentiment_lab.experiment.strategy import Progress
@@ -28,9 +27,6 @@ from sentiment_lab.terminal import say
 
 REPORT_FILE = "report.html"
 LOG_FILE = "log.txt"
-
-# The learners whose imports are frozen; None in a process that is not ours.
-_frozen_for = ContextVar[set[object] | None]("frozen_for", default=None)
 
 
 def start(plan: Plan, folder: Path | None = None) -> Path:
@@ -68,6 +64,10 @@ def carry_out(launcher: Launcher, plan: Plan, folder: Path, positions: Sequence[
     if not positions:
         return
     work = partial(_work, folder, launcher.kind != "basic", (platform.node(), os.getpid()))
+    if launcher.kind == "basic":  # Hydra's does the same, but composes a config for each job first
+        for position in positions:
+            work(position)
+        return
     try:
         with unmasked_interrupts():
             results = launcher.launch(work, positions)
@@ -146,7 +146,8 @@ def _work(folder: Path, beside_others: bool, started_by: tuple[str, int], positi
     label = f"[{plan.strategy.label(plan.jobs, position)}]"
     if plan.code:
         make_importable(plan.code)
-    _preload(job.config["learner"], is_worker=(platform.node(), os.getpid()) != started_by)
+    if (platform.node(), os.getpid()) != started_by:
+        own_the_process()
     with _lock(folder, job), ExitStack() as stack:
         if is_done(job.record(folder)):
             return  # it waited in a cluster's queue while a resume ran it
@@ -160,27 +161,6 @@ def _work(folder: Path, beside_others: bool, started_by: tuple[str, int], positi
     if plan.is_sweep:
         say(f"{label} {_ending(record)}")
         gc.collect()  # Lightning's objects form cycles, which would hold each job's tensors
-
-
-@contextmanager
-def owning_the_process() -> Iterator[None]:
-    """For the command line: lets jobs freeze the garbage collector, which a library must not do."""
-    token = _frozen_for.set(set())
-    try:
-        yield
-    finally:
-        _frozen_for.reset(token)
-        gc.unfreeze()
-
-
-def _preload(learner: Config, is_worker: bool) -> None:
-    """Import a learner the quick way, and spare later collections all that is imported by now."""
-    target = target_of(learner)
-    if is_worker and _frozen_for.get() is None:
-        _frozen_for.set(set())
-    if (frozen := _frozen_for.get()) is not None and target not in frozen:
-        frozen.add(target)
-        gc.freeze()
 
 
 def _ending(record: Record) -> str:

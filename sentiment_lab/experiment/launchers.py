@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from hydra.core.utils import JobReturn, env_override
@@ -32,12 +32,26 @@ class Launcher:
     """Making one checks its settings and starts nothing."""
 
     def __init__(self, plan: Plan, folder: Path = Path()) -> None:
-        self.loader = Loader(plan.code)
-        self.config = _compose(self.loader, plan.launcher, folder / SCRATCH)
-        settings = self.config.hydra.launcher
-        self.kind = settings._target_.rpartition(".")[2].removesuffix("Launcher").lower()
+        self._plan, self._folder = plan, folder
+        self.kind, self.width = "basic", 1
         self.gpus: list[str] = []  # a share for each worker, in turn
         self.environment: dict[str, str] = {}
+        if plan.launcher:
+            self._set_up(plan)
+
+    @cached_property
+    def loader(self) -> Loader:
+        """Of the user's files and the built-in ones."""
+        return Loader(self._plan.code)
+
+    @cached_property
+    def config(self) -> DictConfig:
+        """Hydra's whole config, with the launcher's settings under `hydra.launcher`."""
+        return _compose(self.loader, self._plan.launcher, self._folder / SCRATCH)
+
+    def _set_up(self, plan: Plan) -> None:
+        settings = self.config.hydra.launcher
+        self.kind = settings._target_.rpartition(".")[2].removesuffix("Launcher").lower()
         # From the whole plan and not from what is left of it: scores depend on the threads.
         most = plan.strategy.most_at_once(plan.jobs)
         self.width = 1 if self.kind == "basic" else _TRIALS_ON_A_CLUSTER
