@@ -4,13 +4,11 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-import pytest
+from docs.pages import ROOT, write_files
 
 from sentiment_lab.runs.record import Record, find_runs
 
-ROOT = Path(__file__).parents[2]
 HEAVY = {"torch", "pytorch_lightning"}
 
 
@@ -63,19 +61,8 @@ def test_a_saved_config_repeats_its_run(cli, trained, tmp_path):
     assert Record.read(again).metrics == Record.read(first).metrics
 
 
-@pytest.fixture
-def my_models(tmp_path):
-    """The files of the example in the docs."""
-    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
-    for name, content in re.findall(r"`(my_models/\S+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(content)
-    return tmp_path / "my_models"
-
-
-def test_the_documented_architecture_trains_and_loads_only_when_allowed(
-    my_models, tmp_path, reviews_csv
-):
+def test_the_documented_architecture_trains_and_loads_only_when_allowed(tmp_path, reviews_csv):
+    write_files(ROOT / "docs/extending.md", tmp_path)
     words = ("model=attention", "model.hidden_size=8", f"dataset.path={reviews_csv}")
     assert command(tmp_path, "--config-dir", "my_models", *words)[0].returncode == 0
     predict = ("predict", "outputs", "great lovely", "--format", "jsonl")

@@ -1,11 +1,9 @@
 """`load`, `train` and `compare`, as a notebook calls them."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,7 +12,6 @@ from reviews import make_reviews, write_csv
 import sentiment_lab
 from sentiment_lab.errors import UserError
 
-DOCS = Path(__file__).parents[2] / "docs"
 NOTEBOOK = """
 import logging, os, sentiment_lab
 logging.basicConfig(level=logging.INFO)
@@ -52,22 +49,6 @@ def test_the_working_directory_and_logging_stay_as_they_were(reviews_csv, tmp_pa
     shutil.copy(reviews_csv, tmp_path)
     ran = subprocess.run([sys.executable, "-c", NOTEBOOK], cwd=tmp_path, capture_output=True)
     assert ran.returncode == 0, ran.stderr.decode()
-
-
-def test_the_examples_in_the_docs_run(reviews_csv, cli, tmp_path):
-    def examples(page):
-        found = re.findall(r"(?s)```python\n(.*?)```", (DOCS / page).read_text("utf-8"))
-        assert found
-        return "\n".join(found)
-
-    shutil.copy(reviews_csv, tmp_path)
-    names = {}
-    exec(examples("python.md"), names)
-    assert (names["new"]["predicted"] == names["new"]["label"]).all()
-    assert "positive" in cli("predict", "my_model", "great lovely").out
-    assert cli("export", "outputs", "--output", "shipped").status == 0
-    command = [sys.executable, "-c", examples("shipping.md")]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "positive\n"
 
 
 def test_a_folder_of_runs_stands_for_its_best(cli, reviews_csv, tmp_path):

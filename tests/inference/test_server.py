@@ -1,33 +1,17 @@
 import asyncio
-import re
 import signal
 import socket
-import subprocess
-import sys
 import threading
-from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx
 import pytest
 from browser import in_thread
+from server import serving
 
 import sentiment_lab
 from sentiment_lab.inference.serve import app as server
 from sentiment_lab.tasks.classification import Classification
-
-
-@contextmanager
-def serving(run, *options):
-    command = [sys.executable, "-m", "sentiment_lab", "serve", run, "--port", "0", *options]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    try:
-        address = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline())[0]
-        with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
-            yield client, process
-    finally:
-        process.kill()
-        process.communicate()
 
 
 @pytest.fixture(scope="module")

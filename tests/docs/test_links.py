@@ -1,11 +1,10 @@
 """Every relative link of the README and the manual leads to a file, and to a heading in it."""
 
 import re
-from pathlib import Path
 
 import pytest
+from docs.pages import ROOT, name_of
 
-ROOT = Path(__file__).parents[1]
 MANUAL = sorted(ROOT.glob("docs/*.md"))
 
 
@@ -35,9 +34,7 @@ def broken(page):
     ]
 
 
-@pytest.mark.parametrize(
-    "page", [*sorted(ROOT.glob("*.md")), *MANUAL], ids=lambda page: str(page.relative_to(ROOT))
-)
+@pytest.mark.parametrize("page", [*sorted(ROOT.glob("*.md")), *MANUAL], ids=name_of)
 def test_every_link_resolves(page):
     assert broken(page) == []
 
