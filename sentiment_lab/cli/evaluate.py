@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from sentiment_lab.terminal import plain, say
 if TYPE_CHECKING:
     from sentiment_lab.data.corpus import Split
     from sentiment_lab.inference.model import Model
+    from sentiment_lab.inference.stored_texts import StoredTexts
 
 NOT_SHOWN = 3  # the exit status when the gate stops a model; 1 and 2 are errors
 
@@ -66,15 +68,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Print the models' scores. Returns the exit status."""
-    from sentiment_lab.cli.evaluation import print_results
+    from sentiment_lab.cli.evaluation import TEXTS_SHOWN, print_results
     from sentiment_lab.inference.results import evaluate
 
     _check(arguments)
     runs, by = arguments.runs, arguments.by
     models = [sentiment_lab.load(run, arguments.allow_code, arguments.device) for run in runs]
-    found = evaluate(
-        models, lambda model: _rows(arguments, model), arguments.all_rows, by, arguments.metric
-    )
+    read, examples = partial(_rows, arguments), None if arguments.format == "json" else TEXTS_SHOWN
+    found = evaluate(models, read, arguments.all_rows, by, arguments.metric, examples)
     results = [{"run": str(run), **result} for run, result in zip(runs, found, strict=True)]
     if arguments.format == "json":
         print(json.dumps(results if len(results) > 1 else results[0], indent=2))
@@ -99,12 +100,16 @@ def _check(arguments: argparse.Namespace) -> None:
             raise UserError(f"--no-worse-than {margin:g} is not from 0 to under 100 points. Try 1.")
 
 
-def _rows(arguments: argparse.Namespace, model: "Model") -> "Split":
+def _rows(arguments: argparse.Namespace, model: "Model") -> tuple["Split", "StoredTexts"]:
     label, label_map = arguments.label_column, parse_label_map(arguments.label_map)
     if arguments.dataset:
         from sentiment_lab.experiment.transfer import builtin_test
+        from sentiment_lab.inference.stored_texts import StoredTexts
 
-        return builtin_test(arguments.dataset, model, label_map, arguments.by)
+        rows, texts = builtin_test(arguments.dataset, model, label_map, arguments.by), StoredTexts()
+        rows = rows.take(rows.ids.argsort())
+        texts.add(rows.ids, rows.texts)
+        return rows, texts
     from sentiment_lab.inference.labelled import read_labelled
 
     options, text = reading_options(arguments, label), arguments.text_column

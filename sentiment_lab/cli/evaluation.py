@@ -9,7 +9,7 @@ from sentiment_lab.inference.results import Result
 from sentiment_lab.scoring.metrics import ERRORS, in_words
 from sentiment_lab.terminal import plain, print_table
 
-_TEXTS_SHOWN = 5  # of each kind of change
+TEXTS_SHOWN = 5  # of each kind of change
 _CHARACTERS_SHOWN = 160
 
 
@@ -62,19 +62,14 @@ def _print_changes(reference: str, result: Result) -> None:
     gain, low, high = (f"{points(metric, gap[key]):+.2f}" for key in ("estimate", "low", "high"))
     print(plain(f"{result['run']} less {reference}: {gain} {unit(metric)}"), end="")
     print(f" (95% CI {low} to {high}).")
-    kinds = {
-        "now right": [each for each in changed if each["after"] == each["label"]],
-        "now wrong": [each for each in changed if each["before"] == each["label"]],
-        "still wrong": [c for c in changed if c["label"] not in (c["before"], c["after"])],
-    }
-    kinds = {kind: texts for kind, texts in kinds.items() if texts}
-    counts = ", ".join(f"{len(texts):,} {kind}" for kind, texts in kinds.items())
-    print(f"Changed answer: {len(changed):,} of {result['rows']:,} texts", end="")
-    print(f" ({counts}). --format json lists them all.\n" if changed else ".")
+    kinds = {kind: count for kind, count in result["changes"].items() if count}
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    print(f"Changed answer: {sum(kinds.values()):,} of {result['rows']:,} texts", end="")
+    print(f" ({counts}). --format json lists them all.\n" if kinds else ".")
     rows = [
         ["" if position else kind, *(_short(each[key]) for key in ("before", "after", "text"))]
-        for kind, texts in kinds.items()
-        for position, each in enumerate(texts[:_TEXTS_SHOWN])
+        for kind in kinds
+        for position, each in enumerate(each for each in changed if each["change"] == kind)
     ]
     if rows:
         print_table(["", "before", "after", "text"], rows, left=4)

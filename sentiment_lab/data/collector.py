@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from sentiment_lab.data import limits, names
 from sentiment_lab.data.corpus import Split
+from sentiment_lab.data.duplicates import copy_keys
 from sentiment_lab.data.grouping import Grouping
 from sentiment_lab.data.labels import find_separator, label_key, order_classes, positive_last, tidy
 from sentiment_lab.data.picked import left_blank, picked_in
@@ -62,8 +63,9 @@ class LabelledRows:
 class Collector:
     """Takes the text, labels and group of each batch's rows, so that the batch can be let go."""
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
+    def __init__(self, options: Options, keep_texts: bool = True) -> None:
+        """Without `keep_texts`, each text gives way to a mark, and no rows count as copies."""
+        self.options, self.keep_texts = options, keep_texts
         self.texts: list[str] = []
         self._places: list[Places] = []
         self._titles: list[Places] = []
@@ -106,7 +108,7 @@ class Collector:
         self._places.append(batch.places)
         self._titles += filter(None, [batch.titles])
         self._roles.append(roles)
-        self.texts += texts
+        self.texts += texts if self.keep_texts else [text and "…" for text in texts]
 
     def skip(self, reason: str, ids: Ints) -> None:
         """Leave these rows out. A row counts under the first reason that it is given."""
@@ -169,7 +171,8 @@ class Collector:
         }
         if (picked := np.concatenate(self._picked)[ids]).any():
             columns[names.SUGGESTED] = np.where(picked, names.PICKED, "").tolist()
-        rows = Split(texts, targets, ids, origin, groups=groups, columns=columns)
+        keys = copy_keys(texts) if self.keep_texts else ids
+        rows = Split(texts, targets, ids, origin, keys, groups, columns)
         return LabelledRows(rows, classes, skipped, unlabelled, unused, class_of)
 
     def _labels(

@@ -1,6 +1,6 @@
 """Choosing the labelled rows on which a saved model can be scored fairly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -67,23 +67,23 @@ def unseen_rows(rows: Split, model_folder: Path | None, remedy: str) -> tuple[Sp
 
     `remedy` is how the user asks for all the rows.
     """
-    unseen, (seen,) = unseen_by_all([(rows, model_folder)], remedy)
+    unseen, (seen,) = unseen_by_all([([rows.texts], model_folder)], len(rows), remedy)
     return rows.take(unseen), seen
 
 
 def unseen_by_all(
-    models: Sequence[tuple[Split, Path | None]], remedy: str
+    models: Sequence[tuple[Iterable[list[str]], Path | None]], rows: int, remedy: str
 ) -> tuple[NDArray[np.int64], list[int | None]]:
     """The positions of the rows that no model trained on, and for each how many are left out.
 
-    A model is given as the rows with the texts that it would read, and its folder.
+    A model is given as the texts that it would read, a block at a time, and its folder.
     """
-    seen, checked = np.zeros(len(models[0][0]), bool), []
-    for rows, folder in models:
+    seen, checked = np.zeros(rows, bool), []
+    for blocks, folder in models:
         hashes = None if folder is None else read_seen(folder.absolute().parent)
         checked.append(hashes is not None)
         if hashes is not None:
-            seen |= has_copy_among(rows.texts, hashes)
+            seen |= np.concatenate([has_copy_among(texts, hashes) for texts in blocks])
             continue
         name = folder if len(models) > 1 else "the model"
         say(f"Cannot check whether {name} trained on these rows: that needs its run and its data.")

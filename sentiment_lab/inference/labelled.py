@@ -6,6 +6,8 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from sentiment_lab.data.collector import DROPPED, Collector
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.data.grouping import Grouping
@@ -18,6 +20,7 @@ from sentiment_lab.data.roles import Roles, choose_roles, same_columns
 from sentiment_lab.data.schema import InputSchema
 from sentiment_lab.inference.evaluation import relabelled
 from sentiment_lab.inference.model import Model
+from sentiment_lab.inference.stored_texts import StoredTexts
 from sentiment_lab.terminal import say
 
 _ROWS_TO_JUDGE = 100_000
@@ -31,11 +34,11 @@ def read_labelled(
     label: str | None,
     label_map: Mapping[str, str],
     by: Sequence[str] = (),
-) -> Split:
+) -> tuple[Split, StoredTexts]:
     """The usable rows of one file or several, read as training read its own unless told otherwise.
 
     Targets are those of the model's task. "" in `label_map` drops a label's rows. Each
-    row keeps its group in the columns `by`.
+    row keeps its group in the columns `by`. The rows come without their texts, which are stored.
     """
     schema = model.schema
     options = replace(
@@ -46,7 +49,7 @@ def read_labelled(
         label_separator=options.label_separator or schema.label_separator,
         multilabel=schema.multilabel if options.multilabel is None else options.multilabel,
     )
-    collector = Collector(options)
+    collector, texts, done = Collector(options, keep_texts=False), StoredTexts(), 0
     for one in as_paths(path):
         batches = read_table(one, options)
         if not (first := _first_rows(batches)):
@@ -56,10 +59,12 @@ def read_labelled(
         roles = replace(_roles(columns, schema), slices=slices)
         for batch in chain(first, batches):
             collector.add(batch, roles)
+            texts.add(np.arange(done, done + len(batch)), batch.texts(roles.text))
+            done += len(batch)
     examples = collector.finish(
         partial(schema.match, labels=model.labels, label_map=label_map, options=options)
     )
-    rows = examples.rows
+    rows = replace(examples.rows, keys=texts.copy_keys(examples.rows.ids))
     for reason, ids in examples.skipped.items():
         places = [*map(rows.origin, ids[:3].tolist()), *(["..."] if len(ids) > 3 else [])]
         reason = "dropped label" if reason == DROPPED else reason
@@ -68,7 +73,7 @@ def read_labelled(
         say(f"Skipped {len(rows) - len(fair):,} that suggest picked for being hard.")
         rows = fair
     remedy = options.advise("To score the others", "multilabel", False)
-    return relabelled(rows, examples.classes, model.task, remedy)
+    return relabelled(rows, examples.classes, model.task, remedy), texts
 
 
 def _first_rows(batches: Iterator[Batch]) -> list[Batch]:

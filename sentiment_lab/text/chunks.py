@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sentiment_lab.arrow import from_texts
 from sentiment_lab.text.threads import side_by_side
 from sentiment_lab.text.tokens import Tokens
 
@@ -26,12 +27,5 @@ def cut_at_whitespace(texts: Sequence[str]) -> Tokens:
 
 
 def _cut(texts: Sequence[str]) -> tuple[Any, Any]:
-    cut = pc.utf8_split_whitespace(_as_arrow(texts))
+    cut = pc.utf8_split_whitespace(from_texts(texts))
     return cut.values.dictionary_encode(), np.diff(np.from_dlpack(cut.offsets))
-
-
-def _as_arrow(texts: Sequence[str]) -> Any:
-    """As `pa.array`, which would import pandas."""
-    encoded = [text.encode() for text in texts]
-    offsets = pa.py_buffer(np.cumsum([0, *map(len, encoded)], dtype=np.int64))
-    return pa.LargeStringArray.from_buffers(len(texts), offsets, pa.py_buffer(b"".join(encoded)))

@@ -1,15 +1,16 @@
 import csv
 import json
 import shutil
+import tracemalloc
 from types import SimpleNamespace
 
 import pytest
-from reviews import make_reviews, noisy_reviews, write_csv
+from reviews import make_reviews, noisy_reviews, nonce, write_csv
 
 import sentiment_lab
 from sentiment_lab.data.dataset import Dataset
 from sentiment_lab.data.readers.tables import read_table
-from sentiment_lab.inference import labelled
+from sentiment_lab.inference import labelled, stored_texts
 
 GOOD, BAD = "a great lovely room", "a rude dirty hotel"
 
@@ -168,6 +169,12 @@ def test_several_runs_are_compared_with_the_first(cli, noisy):
         for one, other in pairs
         if one["label"] != other["label"]
     }
+    mended = [each for each in new["changed"] if each["after"] == each["label"]]
+    assert {each["change"] for each in mended} == {"now right"}
+    broken = len(new["changed"]) - len(mended)
+    assert new["changes"] == {"now right": len(mended), "now wrong": broken, "still wrong": 0}
+    table = cli("evaluate", noisy.sound, noisy.poor, *noisy.new, "--all-rows").out
+    assert f"{broken} now wrong" in table and table.split("now wrong")[-1].count("negative") == 5
 
 
 def test_rows_that_any_of_the_runs_trained_on_are_left_out(cli, noisy):
@@ -259,3 +266,47 @@ def test_rows_beyond_those_that_show_the_columns_are_scored(cli, noisy, monkeypa
     assert len(list(read_table(path))) > 1
     words = ["--input", path, "--all-rows", "--format=json"]
     assert json.loads(cli("evaluate", noisy.sound, *words).out)["rows"] == 40_000
+
+
+@pytest.fixture
+def in_small_parts(monkeypatch):
+    def shrink(size):
+        monkeypatch.setattr(labelled, "_ROWS_TO_JUDGE", 1)
+        for name in ("_BYTES_IN_MEMORY", "_BYTES_AT_ONCE", "_BYTES_TO_COMPARE"):
+            monkeypatch.setattr(stored_texts, name, size)
+
+    return shrink
+
+
+def test_texts_that_wait_on_disk_give_the_same_results(cli, noisy, in_small_parts, tmp_path):
+    rows = [(f"{nonce(at)} {text}", label) for at, (text, label, *_) in enumerate(noisy.rows)]
+    files = [
+        noisy.learned[0],
+        write_csv(tmp_path / "new.csv", [("", "positive"), *rows]),
+        write_csv(tmp_path / "copies.csv", [(f"RT @me: {text}", label) for text, label in rows]),
+    ]
+    words = [noisy.sound, noisy.poor, "--format=json", *(f"--input={path}" for path in files)]
+    whole = json.loads(cli("evaluate", *words).out)
+    in_small_parts(2_000)
+    assert json.loads(cli("evaluate", *words).out) == whole
+
+
+def test_memory_does_not_grow_with_the_texts(cli, noisy, in_small_parts, tmp_path):
+    in_small_parts(100_000)
+
+    def peak(files):
+        paths = [tmp_path / f"{number}.csv" for number in range(files)]
+        for number, path in enumerate(paths):
+            reviews = enumerate(make_reviews(50), 50 * number)
+            write_csv(
+                path, [(f"{nonce(n)} {text} {'a' * 4000}", label) for n, (text, label) in reviews]
+            )
+        tracemalloc.start()
+        answer = cli("evaluate", noisy.sound, noisy.poor, *(f"--input={path}" for path in paths))
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert f"Rows scored: {50 * files}" in answer.err
+        return found
+
+    peak(1)
+    assert peak(18) - peak(2) < 1_000_000  # the further texts take 3,200,000 bytes
