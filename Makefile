@@ -7,6 +7,7 @@ SCRIPTS := bin
 endif
 BIN := .venv/$(SCRIPTS)
 PEERS := .venv-peers/$(SCRIPTS)
+CORE := .venv-core/$(SCRIPTS)
 OLDEST := .venv-oldest/$(SCRIPTS)
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PARALLEL := --numprocesses=auto --maxprocesses=4 --dist=loadfile
@@ -34,8 +35,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev .venv-peers/.installed
-	$(BIN)/python -m benchmarks --peers $(PEERS)/python $(ARGS)
+# Compiled first, as an installed package is.
+bench: .venv/.dev .venv-core/.installed .venv-peers/.installed
+	$(BIN)/python -m compileall -q sentiment_lab benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
 
 reproduce: .venv/.dev
 	$(BIN)/python -m benchmarks.reproduce $(ARGS)
@@ -57,9 +60,16 @@ reproduce: .venv/.dev
 	$(OLDEST)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable '.[dev]'
 	@touch $@
 
+# Without extras, to measure what they cost at the start of a command.
+.venv-core/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-core
+	$(CORE)/python -m pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
 # SetFit and model2vec choose their own transformers, so they get an environment of their own.
+# matplotlib is there too, since beside Lightning it would slow every import.
 .venv-peers/.installed: constraints.txt
 	$(PYTHON) -m venv --clear .venv-peers
 	$(PEERS)/python -m pip install --quiet $(shell grep ^torch== constraints.txt) \
-		'setfit==1.2.*' accelerate 'model2vec[train,distill]==0.13.*'
+		'setfit==1.2.*' accelerate 'model2vec[train,distill]==0.13.*' matplotlib
 	@touch $@

@@ -1,4 +1,8 @@
-"""`make bench`: ours and the alternative, side by side. Run it with nothing else running."""
+"""`make bench`: ours and the alternative, side by side. Run it with nothing else running.
+
+By default it measures speed. The data and the options are for networks, baseline, startup and
+vectors. Each other part is a script with its own data, whose command is printed as it starts.
+"""
 
 import argparse
 import itertools
@@ -8,18 +12,41 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measuring import print_markdown
+from benchmarks.measuring import CORE_PYTHON, print_markdown
 from benchmarks.training import HEADER, Bench
 
-QUICK_PARTS = ("networks", "baseline", "startup")
-WITH_PEERS = ("fine_tuning", "few_labels", "students")
-# On data of their own.
-OWN_COMMANDS = {
-    "shipping": ["--only", "choices", "pipeline", "waiting"],
-    "launching": ["--only", "joblib"],
-    **{part: [] for part in ("comparing", "multilabel", *WITH_PEERS)},
+QUICK = ("networks", "baseline", "startup")
+ON_CHOSEN_DATA = (*QUICK, "vectors")  # the methods of `Bench`
+# Each other part is a script with data of its own. Here is what follows `python -m benchmarks.`.
+SPEED = {
+    "overview": "overview",
+    "comparing": "comparing",
+    "overhead": f"launching --only overhead --core {CORE_PYTHON}",
+    "launching": "launching --only joblib",
+    "shipping": "shipping --only choices pipeline waiting",
+    "serving": "serving",
+    "multilabel": "multilabel",
+    "estimator": "estimator",
+    "reading": "reading",
+    "scaling": "scaling",
 }
-PARTS = (*QUICK_PARTS, "vectors", *OWN_COMMANDS)
+ON_REQUEST = {
+    "auto": "auto",
+    "few_labels": "few_labels",
+    "intervals": "intervals",
+    "labelling": "labelling",
+    "pruning": "launching --only pruning",
+    "reproduce": "reproduce",
+    "shares": "shares samples",
+    "shares_groups": "shares groups",
+    "shares_memory": "shares memory",
+    "small": "small few",
+    "small_rare": "small rare",
+    "students": "students",
+    "tfidf": "tfidf",
+    "verdicts": "verdicts",
+}
+SCRIPTS = SPEED | ON_REQUEST
 
 
 def main() -> None:
@@ -27,26 +54,34 @@ def main() -> None:
     parser.add_argument("data", nargs="*", help="such as dataset=tweets or dataset.path=FILE")
     parser.add_argument("--size", type=int, help="training rows (default: all)")
     parser.add_argument("--quick", action="store_true", help="a small corpus and short samples")
-    parser.add_argument("--only", nargs="+", choices=PARTS, help="some parts alone")
+    parts_help = f"some of {', '.join((*ON_CHOSEN_DATA, *SPEED))}, which run by default"
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=(*ON_CHOSEN_DATA, *SCRIPTS),
+        metavar="PART",
+        help=f"{parts_help}, or of {', '.join(ON_REQUEST)}",
+    )
     parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"), help="of the networks")
-    parser.add_argument("--peers", metavar="PYTHON", help="of the environment of the peers")
     arguments = parser.parse_args()
     data = arguments.data or ["dataset=rotten_tomatoes" if arguments.quick else "dataset=imdb"]
     if size := arguments.size or (2000 if arguments.quick else None):
         data.append(f"dataset.limit={size}")
-    parts = arguments.only or (QUICK_PARTS if arguments.quick else PARTS)
-    print(f"{' '.join(data)}, {os.cpu_count()} cores\n")
+    parts = arguments.only or (QUICK if arguments.quick else (*ON_CHOSEN_DATA, *SPEED))
+    failed = []
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SENTIMENT_LAB_CACHE"] = str(Path(scratch, "cache"))
         bench = Bench(data, Path(scratch), arguments.quick, arguments.device)
-        tables = [getattr(bench, part)() for part in parts if part not in OWN_COMMANDS]
-        print_markdown(HEADER, itertools.chain(*tables))
-    for part in filter(OWN_COMMANDS.__contains__, parts):
-        print(flush=True)
-        command = [sys.executable, "-m", f"benchmarks.{part}", *OWN_COMMANDS[part]]
-        if arguments.peers and part in WITH_PEERS:
-            command += ["--peers", arguments.peers]
-        subprocess.run(command, check=True)
+        if tables := [getattr(bench, part)() for part in parts if part in ON_CHOSEN_DATA]:
+            print(f"{' '.join(data)}, {os.cpu_count()} cores\n")
+            print_markdown(HEADER, itertools.chain(*tables))
+        for part in filter(SCRIPTS.__contains__, parts):
+            words = f"-m benchmarks.{SCRIPTS[part]}"
+            print(f"\npython {words}\n", flush=True)
+            if subprocess.call([sys.executable, *words.split()]):
+                failed.append(part)
+    if failed:
+        sys.exit(f"These parts failed: {' '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -4,16 +4,13 @@ Each is a whole command with a cold cache. With --fasttext, its autotune runs to
 """
 
 import argparse
-import os
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import fasttext
 import numpy as np
 
-from benchmarks.fasttext_run import predict, write_lines
 from benchmarks.measuring import OURS, load, print_markdown, run
+from benchmarks.peers.client import ask
 from sentiment_lab.runs.record import Record
 from sentiment_lab.runs.selection import best_run
 from sentiment_lab.scoring.metrics import confusion_matrix, from_confusion
@@ -31,20 +28,9 @@ def ours(*words: str) -> tuple[str, str]:
 
 def autotuned(data: str, metric: str, minutes: float) -> str:
     corpus = load(data)
-    with tempfile.TemporaryDirectory() as folder:
-        train, val = (
-            write_lines(Path(folder, name), split.texts, split.targets.tolist())
-            for name, split in (("train.txt", corpus.train), ("val.txt", corpus.val))
-        )
-        model = fasttext.train_supervised(
-            train,
-            autotuneValidationFile=val,
-            autotuneDuration=round(60 * minutes),
-            thread=os.cpu_count(),
-            verbose=0,
-            bucket=2_000_000,  # its own default; a search over this can take over 23 GB
-        )
-    answers = np.array(predict(model, corpus.test.texts))
+    splits = corpus.train, corpus.val, corpus.test
+    theirs = ask("fasttext", *splits, autotune_seconds=round(60 * minutes))
+    answers = np.array(theirs.labelled.answers)
     confusion = confusion_matrix(corpus.test.targets, answers, len(corpus.labels))
     return f"{100 * from_confusion(metric, confusion):.1f}"
 
@@ -56,8 +42,7 @@ def compare(name: str, budgets: list[float], with_fasttext: bool) -> list[str]:
     row = [name, metric, ours("model=transformer", data, f"metric={metric}")[1]]
     row += [score for _, score in found]
     if with_fasttext:
-        with ProcessPoolExecutor(1) as pool:  # autotune holds on to many gigabytes until it exits
-            row.append(pool.submit(autotuned, data, metric, max(budgets)).result())
+        row.append(autotuned(data, metric, max(budgets)))
     return row
 
 

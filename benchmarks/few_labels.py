@@ -1,18 +1,15 @@
 """`model=probe` with few labels or none, beside SetFit and plain logistic regression.
 
-make bench ARGS='--only few_labels', or without SetFit: python -m benchmarks.few_labels
+make bench ARGS='--only few_labels'
+python -m benchmarks.few_labels --only probe regression     # without the peers' environment
 
 Every side gets the same drawn rows and nothing else, and the same encoder.
 """
 
 import argparse
-import json
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,13 +17,14 @@ from sklearn.linear_model import LogisticRegression
 
 import sentiment_lab
 from benchmarks.measuring import load, print_markdown
+from benchmarks.peers import ENCODER
+from benchmarks.peers.client import ask
 from sentiment_lab.models.transformer import Encoder
 from sentiment_lab.tasks.classification import Classification
 from sentiment_lab.training.learner import Context, TrainingData
 from sentiment_lab.training.learners.pretrained import load_encoder
 
 CORPORA = ("rotten_tomatoes", "tweets", "sst5")
-ENCODER, PREFIX = "intfloat/e5-small-v2", "query: "
 
 
 def drawn(corpus, seed: int, each: int = 0, total: int = 0):
@@ -74,24 +72,15 @@ def regression(corpus, rows) -> tuple[list[int], float]:
     return fitted.predict((encoder.vectors(corpus.test.texts) - centre) / scale), seconds
 
 
-def setfit(corpus, rows, python: str) -> tuple[list[int], float]:
-    job = {"encoder": ENCODER, "prefix": PREFIX, "new": corpus.test.texts}
-    job |= {"texts": rows.texts, "labels": rows.targets.tolist()}
-    with tempfile.TemporaryDirectory() as folder:
-        asked, answered = Path(folder, "job.json"), Path(folder, "answer.json")
-        asked.write_text(json.dumps(job), "utf-8")
-        script = Path(__file__).with_name("setfit_run.py")
-        subprocess.run([python, script, asked, answered], check=True, stdout=sys.stderr)
-        answer = json.loads(answered.read_text("utf-8"))
-    return answer["predicted"], answer["seconds"]
+def setfit(corpus, rows) -> tuple[list[int], float]:
+    answer = ask("setfit", rows, corpus.val.none(), corpus.test)
+    return answer.labelled.answers, answer.fit_seconds
+
+
+METHODS = {"probe": ours, "regression": regression, "setfit": setfit}
 
 
 def main(arguments: argparse.Namespace) -> None:
-    methods = {
-        "probe": ours,
-        "regression": regression,
-        "setfit": lambda *given: setfit(*given, arguments.peers),
-    }
     plan = [
         ("None", {}, ["probe"]),
         ("8 a class", {"each": 8}, ["probe", "regression", "setfit"]),
@@ -105,7 +94,7 @@ def main(arguments: argparse.Namespace) -> None:
         scores, seconds = defaultdict(list), 0.0
         for corpus in corpora:
             for seed in range(3 if draw else 1):
-                predicted, took = methods[method](
+                predicted, took = METHODS[method](
                     corpus, drawn(corpus, seed, **draw) if draw else None
                 )
                 scores[corpus.name].append(np.mean(predicted == corpus.test.targets))
@@ -113,7 +102,7 @@ def main(arguments: argparse.Namespace) -> None:
         means = [100 * np.mean(own) for own in scores.values()]
         return [size, method, *(f"{each:.1f}" for each in (*means, np.mean(means), seconds))]
 
-    wanted = set(arguments.only or methods) - (set() if arguments.peers else {"setfit"})
+    wanted = arguments.only
     print_markdown(
         ["Labels", "Method", *arguments.corpora, "Mean", "Seconds to train on all three"],
         (row(size, draw, each) for size, draw, own in plan for each in own if each in wanted),
@@ -122,7 +111,6 @@ def main(arguments: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--peers", metavar="PYTHON", help="of an environment that has setfit")
-    parser.add_argument("--only", nargs="+", metavar="METHOD")
+    parser.add_argument("--only", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--corpora", nargs="+", default=CORPORA)
     main(parser.parse_args())

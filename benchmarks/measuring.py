@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from sentiment_lab.config.resolved import build
 from sentiment_lab.data.corpus import Corpus
@@ -14,6 +15,11 @@ from sentiment_lab.experiment.plan import make_plan
 
 OURS = (sys.executable, "-m", "sentiment_lab")
 IMPORT_TORCH = (sys.executable, "-c", "import torch")
+# Of the two other environments that `make bench` installs.
+CORE_PYTHON, PEERS_PYTHON = (
+    Path(name, "Scripts" if os.name == "nt" else "bin", "python")
+    for name in (".venv-core", ".venv-peers")
+)
 # A process starts with its parent's peak memory, so a small parent stands in between.
 _WATCHER = """
 import resource, subprocess, sys, time

@@ -1,16 +1,13 @@
 """A student CNN beside its teacher, the default CNN, and model2vec from the same encoder.
 
-make bench ARGS='--only students', or without model2vec: python -m benchmarks.students
+make bench ARGS='--only students'
+python -m benchmarks.students --only teacher student cnn     # without the peers' environment
 
 Speed is in texts per second of CPU time, from text to probabilities.
 """
 
 import argparse
-import json
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,13 +17,14 @@ import pandas as pd
 import torch
 
 import sentiment_lab
-from benchmarks.few_labels import ENCODER
 from benchmarks.measuring import OURS, load, print_markdown, run
+from benchmarks.peers import ENCODER
+from benchmarks.peers.client import ask
+from benchmarks.timing import time_labelling
 from sentiment_lab.experiment.labelled_run import LabelledRun
 
 CASES = {"rotten_tomatoes": None, "tweets": 300}  # how many training rows keep their labels
 METHODS = ("teacher", "student", "cnn", "model2vec")
-_SECONDS_TIMED = 1
 
 
 @dataclass
@@ -68,18 +66,10 @@ class Case:
         return self._measured(self._trained("cnn", *self.data))
 
     def model2vec(self) -> tuple[float, float, float | None]:
-        job = {"encoder": ENCODER, "table": str(self.folder.parent / "model2vec")}
-        for prefix, rows in (("", self.train), ("val_", self.val)):
-            job |= {f"{prefix}texts": rows.texts}
-            job |= {f"{prefix}labels": self.labels[rows.targets].tolist()}
-        self.folder.mkdir(parents=True, exist_ok=True)
-        asked, answered = self.folder / "job.json", self.folder / "answer.json"
-        asked.write_text(json.dumps(job | {"new": self.scored.texts}), "utf-8")
-        command = [self.arguments.peers, Path(__file__).with_name("model2vec_run.py")]
-        subprocess.run([*command, asked, answered], check=True, stdout=sys.stderr)
-        answer = json.loads(answered.read_text("utf-8"))
-        right = answer["predicted"] == self.labels[self.scored.targets]
-        return right.mean(), answer["texts_per_second"], None
+        table = str(self.folder.parent / "model2vec")
+        found = ask("model2vec", self.train, self.val, self.scored, table=table).labelled
+        right = found.answers == self.scored.targets
+        return right.mean(), len(right) / found.cpu_seconds, None
 
     def _trained(self, name: str, *words: str) -> Path:
         if not (folder := self.folder / name).exists():
@@ -99,21 +89,17 @@ class Case:
 
     def _speed(self, model) -> float:
         """On one thread, since others would spend CPU time in waiting for each other."""
-        threads, done, texts = torch.get_num_threads(), 0, self.scored.texts[:512]
+        threads, texts = torch.get_num_threads(), self.scored.texts[:512]
         torch.set_num_threads(1)
-        model.probabilities(texts[:32])
-        started = time.process_time()
-        while (spent := time.process_time() - started) < _SECONDS_TIMED:
-            done += len(model.probabilities(texts))
+        seconds = time_labelling(model.probabilities, texts).cpu_seconds
         torch.set_num_threads(threads)
-        return done / spent
+        return len(texts) / seconds
 
 
 def rows(folder: Path, arguments: argparse.Namespace):
-    methods = [each for each in arguments.only if arguments.peers or each != "model2vec"]
     for name in arguments.corpora:
         cases = [Case(name, seed, folder / f"{name}_{seed}", arguments) for seed in arguments.seeds]
-        for method in methods:
+        for method in arguments.only:
             scores, speeds, sizes = zip(*(getattr(case, method)() for case in cases), strict=True)
             yield [
                 name,
@@ -128,7 +114,6 @@ def rows(folder: Path, arguments: argparse.Namespace):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--peers", metavar="PYTHON", help="of an environment that has model2vec")
     parser.add_argument("--only", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--corpora", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3], help="of the splits")

@@ -8,12 +8,10 @@ import sys
 import tempfile
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 
 import sentiment_lab
 from benchmarks.measuring import load, print_markdown
-from benchmarks.regex_tokens import tokenize
+from benchmarks.peers.client import ask
 from sentiment_lab.data.corpus import Corpus
 from sentiment_lab.runs.record import Record
 
@@ -21,18 +19,8 @@ MODELS = ("cnn", "gru")
 
 
 def baseline(corpus: Corpus) -> float:
-    """Words and word pairs, with the strength of the penalty chosen on validation."""
-    weigh = TfidfVectorizer(
-        tokenizer=tokenize, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True
-    )
-    train = weigh.fit_transform(corpus.train.texts)
-    val, test = weigh.transform(corpus.val.texts), weigh.transform(corpus.test.texts)
-    fitted = (
-        LogisticRegression(C=C, max_iter=300).fit(train, corpus.train.targets) for C in (1, 10, 100)
-    )
-    return max(fitted, key=lambda each: each.score(val, corpus.val.targets)).score(
-        test, corpus.test.targets
-    )
+    answer = ask("tfidf", corpus.train, corpus.val, corpus.test)
+    return np.mean(answer.labelled.answers == corpus.test.targets)
 
 
 def accuracies(words: list[str]) -> list[float]:

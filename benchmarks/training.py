@@ -1,7 +1,5 @@
 """Training, labelling and starting up on one corpus, against plain PyTorch and fastText."""
 
-import json
-import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,9 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 import sentiment_lab
-from benchmarks import plain
 from benchmarks.measuring import IMPORT_TORCH, OURS, Finished, load, median_seconds, run
+from benchmarks.peers import plain
+from benchmarks.peers.client import Answer, ask
+from benchmarks.timing import time_labelling
 from sentiment_lab.data.corpus import Corpus
 from sentiment_lab.embeddings.files import read_vectors
 from sentiment_lab.embeddings.published import GloVe
@@ -48,21 +50,19 @@ class Bench:
     def corpus(self) -> Corpus:
         return load(*self.data)
 
-    @cached_property
-    def rows_file(self) -> Path:
-        rows = {}
-        for name, split in (("train", self.corpus.train), ("test", self.corpus.test)):
-            rows |= {name: split.texts, f"{name}_labels": split.targets.tolist()}
-        (self.scratch / "rows.json").write_text(json.dumps(rows))
-        return self.scratch / "rows.json"
-
     def networks(self) -> Iterator[Row]:
         """Our epoch includes its validation; the plain one has none."""
-        device, sample = self.device, 5 if self.quick else 30
-        shared = f"trainer.accelerator={device}", f"trainer.max_epochs={plain.epochs_on(device)}"
+        # Only the last epoch is timed. On a GPU, most of the first goes on loading kernels.
+        epochs, corpus = 1 if self.device == "cpu" else 2, self.corpus
+        options = {"device": self.device, "epochs": epochs, "seconds": 5 if self.quick else 30}
+        shared = f"trainer.accelerator={self.device}", f"trainer.max_epochs={epochs}"
         for name, settings in _NETWORKS.items():
-            theirs = self._alternative("plain", name, self.rows_file, sample, device)[1]
-            rate = theirs["tokens_per_second"]
+            # Labelling is compared for the CNN alone.
+            test = corpus.test if name == "cnn" else corpus.test.take(np.arange(1))
+            theirs = ask(
+                "plain_epoch", corpus.train, corpus.val.none(), test, network=name, **options
+            )
+            rate = theirs.notes["tokens a second"]
             for variant, words in _VARIANTS.items():
                 overrides = f"model={name}", *_SHARED, *shared, *settings, *words
                 command, (folder,) = self._train(*overrides)
@@ -78,21 +78,21 @@ class Bench:
                     f"{ours / rate:.1f}",
                 )
                 if name == "cnn":
-                    seconds = theirs["labelling_seconds"]
-                    yield self._labelling(f"CNN{variant}", folder, "plain PyTorch", seconds)
+                    yield self._labelling(f"CNN{variant}", folder, "plain PyTorch", theirs)
 
     def baseline(self) -> Iterator[Row]:
         command, (folder,) = self._train("model=nbsvm")
-        other, theirs = self._alternative("fasttext_run", self.rows_file)
+        theirs = ask("fasttext", self.corpus.train, self.corpus.val.none(), self.corpus.test)
+        right = np.mean(theirs.labelled.answers == self.corpus.test.targets)
         accuracy = Record.read(folder).metrics["test"]["accuracy"]
         yield (
             "NBSVM, whole command, cold cache",
             f"{command.seconds:.1f} s, {accuracy:.1%}, {command.peak_gb:.1f} GB",
             "fastText",
-            f"{other.seconds:.1f} s, {theirs['accuracy']:.1%}",
-            f"{other.seconds / command.seconds:.1f}",
+            f"{theirs.seconds:.1f} s, {right:.1%}",
+            f"{theirs.seconds / command.seconds:.1f}",
         )
-        yield self._labelling("NBSVM", folder, "fastText", theirs["labelling_seconds"])
+        yield self._labelling("NBSVM", folder, "fastText", theirs)
 
     def startup(self) -> Iterator[Row]:
         _, runs = self._train("-m", "model=cnn,nbsvm", "seed=1,2", "trainer.max_steps=5")
@@ -130,15 +130,13 @@ class Bench:
         words = [*overrides, *self.data, f"output_dir={folder}"]
         return run(*OURS, *words, SENTIMENT_LAB_CACHE=str(folder / "cache")), find_runs(folder)
 
-    def _alternative(self, module: str, *arguments: object) -> tuple[Finished, dict[str, float]]:
-        finished = run(sys.executable, "-m", f"benchmarks.{module}", *arguments)
-        return finished, json.loads(finished.output)
-
-    def _labelling(self, name: str, folder: Path, other: str, theirs: float) -> Row:
+    def _labelling(self, name: str, folder: Path, other: str, theirs: Answer) -> Row:
         model, texts = sentiment_lab.load(folder, device=self.device), self.corpus.test.texts
-        ours = median_seconds(lambda: model.predict(texts), 1 if self.quick else 3)
-        return _row(f"Labelling {len(texts):,} raw texts, {name}", ours, other, theirs)
+        ours = time_labelling(model.predict, texts).seconds
+        return _row(
+            f"Labelling {len(texts):,} raw texts, {name}", ours, other, theirs.labelled.seconds
+        )
 
 
 def _row(work: str, ours: float, other: str, theirs: float) -> Row:
-    return work, f"{ours:.2f} s", other, f"{theirs:.2f} s", f"{theirs / ours:.1f}"
+    return work, f"{ours:.3g} s", other, f"{theirs:.3g} s", f"{theirs / ours:.1f}"
