@@ -52,7 +52,7 @@ def copy_keys(texts: Sequence[str]) -> Ints:
 def text_hashes(texts: Sequence[str]) -> Ints:
     """What `has_copy_among` needs to know these texts again, in any process and release.
 
-    The hashes are a set: those of several calls can be joined.
+    The hashes are a set: those of several calls can be `joined`.
     """
     stems: dict[bytes, bytes] = {}
     for block in _blocks(texts):
@@ -64,6 +64,11 @@ def text_hashes(texts: Sequence[str]) -> Ints:
         _in_blocks(_opening_hashes, texts),
         _in_blocks(_traces_of_cuts, list(roots)),
     ]
+    return joined(hashes)
+
+
+def joined(hashes: Sequence[Ints]) -> Ints:
+    """The union of sets of hashes, sorted. `np.unique` is many times slower."""
     ordered = np.sort(np.concatenate(hashes))
     return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
 

@@ -28,21 +28,12 @@ def load_corpus(settings: Config) -> tuple[Corpus, dict[str, Any]]:
     return _recent.get(dataset.stamp(), load)
 
 
-def source_of(settings: Config) -> Hashable:
-    """Equal for data sets that read the same files, however they split them."""
-    return settings.get("name"), str(settings.get("path"))
-
-
-def check_unchanged(
-    settings: Config, records: Iterable[Record], splits: Iterable[str] = ("train", "val", "test")
-) -> None:
-    """Refuse data that is no longer what the first of these runs to read it found."""
-    if not (record := next((each for each in records if each.fingerprints), None)):
-        return
+def corpus_of(settings: Config, record: Record, splits: Iterable[str]) -> Corpus:
+    """The corpus that a run has read. An error says if any of those splits has changed since."""
     corpus = load_corpus(settings)[0]
     changed = (corpus.scored(split).fingerprint != record.fingerprints[split] for split in splits)
     if not any(changed) and list(corpus.labels) == record.labels:
-        return
+        return corpus
     if record.format == 1 and _only_drawn_anew(corpus, record):
         raise UserError(
             f"These runs on '{record.dataset}' began in an earlier version of sentiment_lab. This "
@@ -54,6 +45,17 @@ def check_unchanged(
         f"The data of '{record.dataset}' has changed{cause} since these runs began, so their "
         "scores would not be comparable. Put it back as it was, or start the runs anew."
     )
+
+
+def source_of(settings: Config) -> Hashable:
+    """Equal for data sets that read the same files, however they split them."""
+    return settings.get("name"), str(settings.get("path"))
+
+
+def check_unchanged(settings: Config, records: Iterable[Record]) -> None:
+    """Refuse data that is no longer what the first of these runs to read it found."""
+    if record := next((each for each in records if each.fingerprints), None):
+        corpus_of(settings, record, ("train", "val", "test"))
 
 
 def _only_drawn_anew(corpus: Corpus, record: Record) -> bool:

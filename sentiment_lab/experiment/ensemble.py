@@ -12,6 +12,7 @@ import numpy as np
 
 from sentiment_lab.config.overrides import command_line
 from sentiment_lab.config.resolved import Config, build_learner, read_config
+from sentiment_lab.data.duplicates import joined
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.finishing import test_answers
 from sentiment_lab.experiment.job import Job
@@ -138,7 +139,7 @@ def _take_over_rows(best: Run, members: Sequence[Run], folder: Path, output_dir:
     """An ensemble has seen what its members have."""
     hashes = [read_seen(run.folder) for run in members]
     if all(each is not None for each in hashes):
-        write_seen(folder, np.unique(np.concatenate(cast(list[Hashes], hashes))))
+        write_seen(folder, joined(cast(list[Hashes], hashes)))
     if (best.folder / SPLITS_FILE).exists():
         shutil.copyfile(best.folder / SPLITS_FILE, folder / SPLITS_FILE)
     for run, split in itertools.product(members, ("val", "test")):

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from sentiment_lab.config.resolved import Config, build_learner, read_config
 from sentiment_lab.data.corpus import Corpus
-from sentiment_lab.data.duplicates import has_copy_among
+from sentiment_lab.data.duplicates import has_copy_among, joined
 from sentiment_lab.errors import UserError
-from sentiment_lab.experiment.data import check_unchanged, load_corpus
+from sentiment_lab.experiment.data import corpus_of
 from sentiment_lab.experiment.teaching import teaching_of
 from sentiment_lab.inference.ensemble import Ensemble
 from sentiment_lab.inference.model import MODEL_FOLDER, Model
@@ -114,7 +114,7 @@ def _refit(folder: Path, record: Record, code: Path | None) -> None:
     model = _fitted_on_all(Model.load(folder / MODEL_FOLDER, code), folder, record, code)
     # First: leaving out too many rows is the safer mistake. A student has seen other texts too.
     earlier = read_seen(folder)
-    write_seen(folder, rows.hashes if earlier is None else np.union1d(earlier, rows.hashes))
+    write_seen(folder, rows.hashes if earlier is None else joined([earlier, rows.hashes]))
     replace_model(folder, model)
     record.refit = True
 
@@ -132,6 +132,4 @@ def _fitted_on_all(model: Model, folder: Path, record: Record, code: Path | None
 
 
 def _corpus(folder: Path, record: Record) -> Corpus:
-    settings = read_config(folder / CONFIG_FILE)["dataset"]
-    check_unchanged(settings, [record], ("val", "test"))
-    return load_corpus(settings)[0]
+    return corpus_of(read_config(folder / CONFIG_FILE)["dataset"], record, ("val", "test"))

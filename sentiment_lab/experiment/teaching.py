@@ -4,11 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from sentiment_lab.config.resolved import Config, build_learner
 from sentiment_lab.data.corpus import Corpus
-from sentiment_lab.data.duplicates import text_hashes
+from sentiment_lab.data.duplicates import joined, text_hashes
 from sentiment_lab.errors import UserError
 from sentiment_lab.inference.model import Model
 from sentiment_lab.runs.rows import Hashes
@@ -29,7 +27,7 @@ class Teaching:
     def seen(self) -> Hashes:
         """Of the texts that the student has learned from, itself or through its teacher."""
         own = self.corpus.train.hashes, text_hashes(self.corpus.unlabelled())
-        return np.unique(np.concatenate([*own, self.student.teacher.seen]))
+        return joined([*own, self.student.teacher.seen])
 
     def settled(self, model: Model) -> Model:
         """An unscored student has learned its teacher's calibration, and takes its decision."""

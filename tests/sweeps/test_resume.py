@@ -84,13 +84,13 @@ def test_a_full_disk_is_an_error_and_the_sweep_resumes(cli, sweep, network, size
 
 
 @pytest.mark.parametrize(
-    "place",
+    ("place", "launcher"),
     [
-        "sentiment_lab.experiment.run.load_corpus",
-        "sentiment_lab.experiment.launchers.Launcher.launch",
+        ("sentiment_lab.experiment.run.load_corpus", "basic"),
+        ("sentiment_lab.experiment.launchers.Launcher.launch", "joblib"),
     ],
 )
-def test_ctrl_c_stops_the_sweep_even_if_a_library_masks_it(cli, data, monkeypatch, place):
+def test_ctrl_c_stops_the_sweep_even_if_a_library_masks_it(cli, data, monkeypatch, place, launcher):
     def masking(*_):
         try:
             signal.raise_signal(signal.SIGINT)
@@ -98,7 +98,7 @@ def test_ctrl_c_stops_the_sweep_even_if_a_library_masks_it(cli, data, monkeypatc
             raise AttributeError
 
     monkeypatch.setattr(place, masking)
-    done = cli("-m", data, "model=naive_bayes,nbsvm")
+    done = cli("-m", data, "model=naive_bayes,nbsvm", f"hydra/launcher={launcher}")
     assert done.status == 130 and "To go on" in done.err and "[2/2]" not in done.err
 
 

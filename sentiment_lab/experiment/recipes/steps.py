@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sentiment_lab.cache import Recent
 from sentiment_lab.config.overrides import Override, split_words
 from sentiment_lab.errors import UserError
 from sentiment_lab.experiment.data import check_unchanged
@@ -28,6 +29,8 @@ SEARCH = "search"  # the step that tunes the best model so far
 _WINDING_UP = 8  # seconds, to combine the runs and write the report
 _ROOM_FOR_A_STEP = 8  # in multiples of the first, which should be the cheapest
 _MOST_TRIALS = 20  # more would only find what suits the validation rows by chance
+
+_outlooks = Recent[Outlook]()  # weighing the runs reads all their answers
 
 
 @dataclass
@@ -130,7 +133,9 @@ class Recipe(Strategy):
         runs = _singles(progress.folder)
         self.bounds.measure(runs, progress.code)
         steps = self._steps_by_folder
-        return Outlook(self.estimates, {steps.get(r.folder.name, r.folder.name): r for r in runs})
+        finished = {steps.get(run.folder.name, run.folder.name): run for run in runs}
+        state = progress.folder, progress.began, *finished
+        return _outlooks.get(state, lambda: Outlook(self.estimates, finished))
 
     def _next_job(self, progress: Progress, seconds: float) -> Job | None:
         """None if the step is passed over, or is the search, which this begins."""
