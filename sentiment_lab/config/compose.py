@@ -179,7 +179,7 @@ class Composer:
         if named in (None, "", REMOVED) or self.only:
             return overrides
         run, defaults = self._find_teacher(str(named)), {}
-        given = {*typed, *(key for key, file in merged.applied if _is_chosen(file))}
+        given = given_keys(overrides, merged)
         if not self._saved:
             chosen = merged.config["choices"]["dataset"] if {"dataset", _PATH} & given else None
             defaults = data_defaults(run, chosen, self._usual_dataset)
@@ -260,6 +260,12 @@ class Composer:
             if group != "logger" and is_object(self._merger.merged(()).config.get(group)):
                 options = ", ".join(self.groups[group])
                 raise UserError(f"A run cannot do without its {group}. Choose from: {options}.")
+
+
+def given_keys(overrides: Iterable[Override], merged: Merged) -> set[str]:
+    """The keys that a command, a preset or a file of the user's sets."""
+    written = (key for key, file in merged.applied if _is_chosen(file))
+    return {*(each.key for each in overrides), *written}
 
 
 def check_config(config: Config) -> None:

@@ -28,6 +28,7 @@ class Job:
     cutoffs: list[float] = field(default_factory=list)  # by epoch, the score needed to go on
     seconds: float | None = None  # the time that a budget leaves it
     hydra: dict[str, Any] = field(default_factory=dict)  # Hydra's own settings, by dotted key
+    given: list[str] = field(default_factory=list)  # the keys that are not left at their defaults
 
     def record(self, folder: Path) -> Record | None:
         """None until it has started; `folder` is the plan's."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from sentiment_lab.cache import digest
-from sentiment_lab.config.compose import PRIMARY, Composed, Composer
+from sentiment_lab.config.compose import PRIMARY, Composed, Composer, given_keys
 from sentiment_lab.config.declared import annotation, is_path
 from sentiment_lab.config.hydra_settings import FOLDERS, MODE, SWEEPER_PARAMS
 from sentiment_lab.config.overrides import Override, command_line, key_of
@@ -91,7 +91,10 @@ class Planner:
         overrides = list(map(str, composed.used))
         title = " ".join(map(str, _apart(composed, varied)))
         command = command_line([*self.flags, *overrides])
-        return Job(name, title, overrides, command, composed.config, hydra=composed.hydra)
+        given = sorted(given_keys(composed.used, composed.merged))
+        return Job(
+            name, title, overrides, command, composed.config, hydra=composed.hydra, given=given
+        )
 
 
 def _varied(axes: Axes) -> list[str]:

@@ -68,6 +68,8 @@ def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
             make = combine if record.is_ensemble else _train
             _keep(make(config, record, context, code), record, context, folder, code)
             _write_config(config, record, folder)
+            if record.folds:
+                _note_idle_settings(job.given)
             if record.metrics:
                 finish(config, folder, record, code)
                 _record_one_epoch(record, context, folder)
@@ -81,10 +83,6 @@ def run_job(job: Job, folder: Path, code: Path | None = None) -> Record:
         record.status, record.error = "failed", _explain(error, folder)
     finally:
         _close(record, context.loggers, folder)
-    if is_done(record):
-        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
-        if "test" in record.metrics:
-            (folder / WITHHELD_FILE).unlink(missing_ok=True)
     return record
 
 
@@ -97,8 +95,6 @@ def finish_as(job: Job, folder: Path, code: Path | None = None) -> None:
     finish(job.config, folder, record, code)
     _write_config(job.config, record, folder)
     _close(record, logs, folder)
-    if "test" in record.metrics:
-        (folder / WITHHELD_FILE).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -169,19 +165,16 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
             f"Each of {record.folds} folds was scored by a model that never saw it. The saved "
             f"model has learned from all {len(corpus.train):,} rows."
         )
-    if record.folds and (idle := _needing_validation(record.overrides)):
-        say(
-            f"{idle} had no effect, since these fits set no validation rows aside. "
-            "For a plain split, add dataset.cross_validate=false."
-        )
     return replace(found, model=teaching.settled(found.model)) if teaching else found
 
 
-def _needing_validation(overrides: Sequence[str]) -> str | None:
-    keys = (word.partition("=")[0] for word in overrides)
-    return next(
-        (key for key in keys if key.startswith("early_stopping.") or key.endswith(".monitor")), None
-    )
+def _note_idle_settings(given: Sequence[str]) -> None:
+    """Those that need validation rows, in a run that cross-validates."""
+    if idle := [k for k in given if k.startswith("early_stopping.") or k.endswith(".monitor")]:
+        say(
+            f"{idle[0]} had no effect, since these fits set no validation rows aside. "
+            "For a plain split, add dataset.cross_validate=false."
+        )
 
 
 def _keep(found: Fit, record: Record, context: Context, folder: Path, code: Path | None) -> None:
@@ -224,6 +217,10 @@ def _close(record: Record, logs: Sequence[Log], folder: Path) -> None:
     for log in logs:  # first, since a run that is recorded as finished is never redone
         log.end(record)
     record.write(folder)
+    if is_done(record):  # and only now, since a resume would have needed these
+        (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+        if "test" in record.metrics:
+            (folder / WITHHELD_FILE).unlink(missing_ok=True)
 
 
 def _record_one_epoch(record: Record, context: Context, folder: Path) -> None:

@@ -120,7 +120,7 @@ class Classification(Task):
 
 def is_lopsided(shares: NDArray[Any]) -> bool:
     """Whether accuracy would reward a model for ignoring a class, given each class's rows."""
-    return bool(shares.max() / shares.min() >= _LOPSIDED - 1e-9)
+    return bool(shares.max() >= (_LOPSIDED - 1e-9) * shares.min())
 
 
 def _decision_weights(metric: Metric, shares: Floats) -> Floats:

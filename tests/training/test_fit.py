@@ -107,6 +107,17 @@ def test_a_small_file_is_one_run_that_scores_and_learns_every_row(train, cli):
     assert "trained on all 30" in cli("evaluate", run, "--input", "reviews.csv").err
 
 
+def test_folds_say_that_a_files_early_stopping_has_no_effect(cli, tmp_path):
+    (tmp_path / "mine/experiment").mkdir(parents=True)
+    (tmp_path / "mine/experiment/patient.yaml").write_text(
+        "# @package _global_\nearly_stopping:\n  patience: 9\n"
+    )
+    data = f"dataset.path={write_csv(tmp_path / 'few.csv', noisy_reviews([15, 15]))}"
+    words = ("--config-dir", "mine", data, "model=mean", "trainer.max_epochs=1")
+    assert "early_stopping.patience had no effect" in cli(*words, "experiment=patient").err
+    assert "no effect" not in cli(*words).err
+
+
 def test_random_labels_give_no_confidence_and_still_an_explanation(train):
     model = sentiment_lab.load(train(noisy_reviews([15, 15], clarity=0), "model=nbsvm"))
     new = [text for text, _ in noisy_reviews([100, 100], seed=1)]

@@ -12,7 +12,7 @@ from sentiment_lab.experiment.plan import make_plan
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.runs.history import read_history
 from sentiment_lab.runs.record import Record
-from sentiment_lab.tasks.classification import Classification
+from sentiment_lab.tasks.classification import Classification, is_lopsided
 from sentiment_lab.tasks.held_out import HeldOut
 
 
@@ -115,3 +115,9 @@ def test_those_shares_are_not_a_half_each(train):
     assert model.predict("")[0]["probabilities"] == pytest.approx(
         {"negative": 0.2, "positive": 0.8}
     )
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("rows", "expected"), [([9, 0], True), ([9, 3], True), ([9, 4], False)])
+def test_classes_are_lopsided_from_three_to_one(rows, expected):
+    assert is_lopsided(np.array(rows)) is expected
