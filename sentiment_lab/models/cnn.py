@@ -8,6 +8,7 @@ from annotated_types import MinLen
 from torch import Tensor, nn
 
 from sentiment_lab.models.embedded import Embedded
+from sentiment_lab.models.fast.dropout import Dropout
 from sentiment_lab.models.fast.window_max import window_max
 from sentiment_lab.models.pooling import Pooling, pool, pooled_dim
 from sentiment_lab.settings import Count, Natural, Rate
@@ -31,7 +32,7 @@ class CNN(nn.Module):
             nn.Conv1d(input_dim, num_filters, width, stride) for width in kernel_sizes
         )
         self.padding, self.pooling = padding, pooling
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.output_dim = len(kernel_sizes) * pooled_dim(pooling, num_filters)
         if pooling == "max":
             self.scoring_budget = 1 << 19  # a larger batch has fewer distinct words per token

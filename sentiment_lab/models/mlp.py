@@ -7,6 +7,7 @@ from typing import Literal
 from torch import Tensor, nn
 
 from sentiment_lab.models.embedded import Embedded
+from sentiment_lab.models.fast.dropout import Dropout
 from sentiment_lab.models.pooling import Pooling, pool, pooled_dim
 from sentiment_lab.settings import Count, Rate
 
@@ -27,7 +28,7 @@ class MLP(nn.Module):
         inputs = length * input_dim if pooling == "flatten" else pooled_dim(pooling, input_dim)
         sizes = [inputs, *hidden_sizes]
         self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.output_dim = sizes[-1]
 
     def forward(self, batch: Embedded) -> Tensor:

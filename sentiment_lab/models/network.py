@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from sentiment_lab.errors import UserError
 from sentiment_lab.models.embedded import Embedded
+from sentiment_lab.models.fast.dropout import Dropout
 from sentiment_lab.settings import Count
 from sentiment_lab.text.vocabulary import PADDING
 
@@ -52,7 +52,7 @@ class EncoderNetwork(nn.Module):
         super().__init__()
         empty = torch.empty(vocabulary_size, dim)  # filled from an embedding or a saved model
         self.embedding = nn.Embedding.from_pretrained(empty, freeze=False, padding_idx=PADDING)
-        self.dropout = nn.Dropout(vector_dropout)
+        self.dropout = Dropout(vector_dropout)
         self.encoder, self.head = encoder, head
 
     def forward(self, ids: Tensor, lengths: Tensor, ratios: Tensor | None = None) -> Tensor:
@@ -60,7 +60,15 @@ class EncoderNetwork(nn.Module):
             rows: Tensor = self.embedding.weight
             index = ids
         else:
-            # Padding joins the batch's words even if it has none, so that it is always row 0.
-            words, places = F.pad(ids.flatten(), (0, 1), value=PADDING).unique(return_inverse=True)
-            rows, index = self.dropout(self.embedding(words)), places[:-1].view_as(ids)
+            words, index = _distinct(ids, self.embedding.num_embeddings)
+            rows = self.dropout(self.embedding(words))
         return self.head(self.encoder(Embedded(rows, index, lengths, ratios)))
+
+
+def _distinct(ids: Tensor, vocabulary_size: int) -> tuple[Tensor, Tensor]:
+    """As `ids.unique(return_inverse=True)`, without a sort. The padding is always the first."""
+    seen = ids.new_zeros(vocabulary_size, dtype=torch.bool).index_fill_(0, ids.flatten(), True)
+    seen[PADDING] = True
+    words = seen.nonzero()[:, 0]
+    places = ids.new_empty(vocabulary_size)
+    return words, places.scatter_(0, words, torch.arange(len(words), device=ids.device)).take(ids)

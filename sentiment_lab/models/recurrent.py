@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from sentiment_lab.models.embedded import Embedded, pick
+from sentiment_lab.models.fast.dropout import Dropout
 from sentiment_lab.models.fast.gru_steps import gru_states
 from sentiment_lab.models.fast.lstm_chunks import lstm_states
 from sentiment_lab.models.pooling import RecurrentPooling, pool, pooled_dim
@@ -41,7 +42,7 @@ class Recurrent(nn.Module):
             for inputs in [input_dim] + [width] * (num_layers - 1)
         )
         self.pooling = pooling
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.output_dim = pooled_dim(pooling, width)
 
     def forward(self, batch: Embedded) -> Tensor:

@@ -8,6 +8,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from sentiment_lab.models.cnn import CNN
 from sentiment_lab.models.embedded import Embedded, mask_of
 from sentiment_lab.models.fast import onednn
+from sentiment_lab.models.fast.dropout import Dropout
 from sentiment_lab.models.gru import GRU
 from sentiment_lab.models.lstm import LSTM
 from sentiment_lab.models.network import Head
@@ -122,3 +123,27 @@ def test_nothing_depends_on_torchs_private_names(dropped, monkeypatch):
     with onednn.onednn_linear():
         found = layer(inputs)
     torch.testing.assert_close(found, layer(inputs))
+
+
+@pytest.mark.parametrize("words", [3, 64, 100, 2048])
+def test_projected_rows_are_followed_by_a_spare_one(words):
+    rows, weight = torch.randn(words, DIM), torch.randn(7, DIM)
+    table = onednn.project(rows, weight)
+    torch.testing.assert_close(table[:words], rows @ weight.T)
+    assert len(table) > words and not table[words:].any()
+
+
+def test_projections_come_in_few_shapes():
+    weight = torch.ones(1, 1)
+    assert len({len(onednn.project(torch.ones(n, 1), weight)) for n in range(64, 8000, 7)}) < 70
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.3, 0.9])
+def test_dropout_drops_its_share_of_each_column_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    ones, dropout = torch.ones(40_001, 4), Dropout(rate)  # one draw decides a whole row
+    found = dropout(ones)
+    assert found.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
+    assert (found == 0).float().mean(dim=0).tolist() == pytest.approx([rate] * 4, abs=0.01)
+    assert (found[:, :2] == 0).all(dim=1).float().mean() == pytest.approx(rate**2, abs=0.01)
+    assert dropout(ones[:3, :3]).shape == (3, 3) and dropout.eval()(ones) is ones

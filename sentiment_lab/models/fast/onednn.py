@@ -11,6 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+_ROWS = 64  # with fewer, oneDNN's call costs more than it saves
+
 
 def cpu_has_bfloat16() -> bool:
     """Whether the processor computes in bfloat16 itself. False if torch cannot tell."""
@@ -30,6 +32,17 @@ def quickest_linear(inputs: Tensor) -> AbstractContextManager[Any]:
     """`onednn_linear` where it can serve: on the CPU, without gradients or autocast."""
     plain = inputs.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"))
     return onednn_linear() if plain else nullcontext()
+
+
+def project(rows: Tensor, weight: Tensor) -> Tensor:
+    """`rows @ weight.T` without a gradient, followed by one or more spare rows of zeros.
+
+    oneDNN compiles a kernel for each new shape, and the spare rows keep the shapes few.
+    """
+    large = len(rows) >= _ROWS and rows.dtype == torch.float32 and _has_linear()
+    step = max(_ROWS, 1 << len(rows).bit_length() - 5) if large else 1
+    rows = torch.cat([rows, rows.new_zeros(step - len(rows) % step, rows.shape[1])])
+    return _linear(rows, weight, None) if large else rows @ weight.T
 
 
 @cache

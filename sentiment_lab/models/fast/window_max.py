@@ -3,16 +3,21 @@
 A filter's answer to a window is the sum of its answers to the window's words, so each distinct
 word is projected once and windows only add rows. Only the winning window of each text and filter
 has a gradient, so the backward pass touches nothing else.
+
+A tap is one filter's weights for one place in the window. Positions are counted in NumPy, whose
+small operations cost a fraction of torch's.
 """
 
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sentiment_lab.models.embedded import Embedded
+from sentiment_lab.models.fast.onednn import project
 from sentiment_lab.models.pooling import max_over_time
 
 _WINDOWS_AT_ONCE = 4096  # their answers stay in the processor's cache
@@ -20,73 +25,90 @@ _WINDOWS_AT_ONCE = 4096  # their answers stay in the processor's cache
 
 def window_max(layer: nn.Conv1d, batch: Embedded, counts: Tensor) -> Tensor:
     """The maximum of `layer(batch.vectors)` over each text's first `counts` windows."""
-    (width,), (stride,), dim = layer.kernel_size, layer.stride, batch.rows.shape[1]
-    starts = torch.arange(0, batch.index.shape[1] - width + 1, stride)
-    # The first window stands in for those over padding: a repeat cannot change a maximum.
-    starts = starts * (torch.arange(len(starts)) < counts[:, None])
-    starts += torch.arange(len(counts))[:, None] * batch.index.shape[1]
-    windows = _windows(batch.index[..., None], starts, width)
-    ratios = _windows(batch.ratios_or_empty, starts, width)
-    ratio_taps = layer.weight[:, dim:].permute(2, 1, 0).flatten(0, 1)
-    return (
-        _WindowMax.apply(batch.rows, layer.weight[:, :dim], ratio_taps, windows, ratios)
-        + layer.bias
-    )
-
-
-def _windows(values: Tensor, starts: Tensor, width: int) -> Tensor:
-    """`(batch, length, size)` to `(batch, windows, width * size)`; `starts` count through all."""
-    texts, length, size = values.shape
-    every = values.contiguous().as_strided((texts * length - width + 1, width * size), (size, 1))
-    return every.index_select(0, starts.flatten()).view(*starts.shape, width * size)
+    inputs = batch.index.numpy(), batch.ratios_or_empty, counts.numpy(), layer.stride[0]
+    return _WindowMax.apply(batch.rows, layer.weight, *inputs) + layer.bias
 
 
 class _WindowMax(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, rows: Tensor, weight: Tensor, ratio_taps: Tensor, windows: Tensor, ratios: Tensor
+        ctx: Any,
+        rows: Tensor,
+        weight: Tensor,
+        index: NDArray[Any],
+        ratios: Tensor,
+        counts: NDArray[Any],
+        stride: int,
     ) -> Tensor:
-        filters, dim, width = weight.shape
-        taps = weight.permute(2, 0, 1).reshape(width * filters, dim)
-        table = (rows @ taps.T).view(-1, filters)  # one row per word and place in the window
-        learning, texts = any(ctx.needs_input_grad), max(_WINDOWS_AT_ONCE // windows.shape[1], 2)
+        (filters, _, width), dim = weight.shape, rows.shape[1]
+        taps = weight[:, :dim].permute(2, 0, 1).reshape(width * filters, dim)
+        ratio_taps = weight[:, dim:].permute(2, 1, 0).flatten(0, 1)
+        # One row per word and place, and a spare one that makes a window over padding lose.
+        table = project(rows, taps).view(-1, filters)
+        table[-1] = -torch.inf
+        ratios = ratios.unfold(1, width, stride).mT.flatten(2)  # (batch, windows, width * size)
+        if learning := any(ctx.needs_input_grad):
+            ratios = ratios.contiguous()  # once, for both passes
+        texts, windows, _ = ratios.shape
+        bags = np.empty((texts, windows, width), np.int32)
+        for place in range(width):
+            bags[..., place] = index[:, place::stride][:, :windows] * width + place
+        bags[np.arange(windows) >= counts[:, None], 0] = len(table) - 1
+
         best, winners = [], []
-        for block, block_ratios in zip(windows.split(texts), ratios.split(texts), strict=True):
-            bags = (block * width + torch.arange(width)).reshape(-1, width)
-            answers = F.embedding_bag(bags, table, mode="sum")
-            answers.addmm_(block_ratios.flatten(0, 1), ratio_taps)
-            answers = answers.view(len(block), -1, filters)
+        for start in range(0, texts, step := max(_WINDOWS_AT_ONCE // windows, 2)):
+            block = torch.from_numpy(bags[start : start + step].reshape(-1, width))
+            answers = F.embedding_bag(block, table, mode="sum")
+            answers.addmm_(ratios[start : start + step].flatten(0, 1), ratio_taps)
+            answers = answers.view(-1, windows, filters)
             if learning:
                 value, where = max_over_time(answers)
-                winners.append(where)
+                winners.append(where.numpy())
             best.append(value if learning else answers.amax(dim=1))
         if learning:
-            # Whole rows at a time, which is faster than `pick`.
-            won = torch.cat(winners) + torch.arange(len(windows))[:, None] * windows.shape[1]
-            words, ratios = (_windows(part, won, 1) for part in (windows, ratios))
-            ctx.save_for_backward(rows, taps, words.permute(2, 1, 0).flatten(0, 1), ratios)
+            ctx.save_for_backward(rows, taps, ratios)
+            ctx.index, ctx.winners, ctx.stride = index, np.concatenate(winners), stride
         return torch.cat(best)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        rows, taps, words, ratios = ctx.saved_tensors  # words: (taps, batch), the row under each
-        rows, taps = rows.detach(), taps.detach()  # else embedding_bag prepares its own backward
-        texts, filters = grad.shape
-        shares = grad.T.repeat(len(taps) // filters, 1)  # (taps, batch)
-        grad_taps = F.embedding_bag(words, rows, mode="sum", per_sample_weights=shares)
+        rows, taps, ratios = (part.detach() for part in ctx.saved_tensors)
+        filters, (_, windows, _), length = grad.shape[1], ratios.shape, ctx.index.shape[1]
+        places = np.arange(len(taps) // filters)[:, None]
+        # ReLU and dropout leave many of the winners without a gradient.
+        by_filter = grad.numpy().T.ravel()
+        live = np.flatnonzero(by_filter != 0)
+        (owners, texts), shares = np.divmod(live, len(grad)), by_filter[live]
+        won = ctx.winners[texts, owners]
+        by_ratio = _sums(ratios.flatten(0, 1), texts * windows + won, shares, owners, filters)
+
+        words = ctx.index.take(texts * length + won * ctx.stride + places).ravel()
+        tap, shares = (places * filters + owners).ravel(), np.tile(shares, len(places))
+        by_word = _sums(rows, words, shares, tap, len(taps))
+        grad_weight = torch.cat(
+            [
+                by_word.view(len(places), filters, -1).permute(1, 2, 0),
+                by_ratio.unflatten(1, (len(places), ratios.shape[2] // len(places))).mT,
+            ],
+            dim=1,
+        )
         grad_rows = None
         if ctx.needs_input_grad[0]:
-            order, starts = _by_row(words.flatten(), len(rows))
-            grad_rows = F.embedding_bag(
-                order // texts, taps, starts, mode="sum", per_sample_weights=shares.flatten()[order]
-            )
-        grad_weight = grad_taps.view(-1, filters, taps.shape[1]).permute(1, 2, 0)
-        return grad_rows, grad_weight, (grad[..., None] * ratios).sum(dim=0).T, None, None
+            # NumPy sorts small integers by counting, several times faster than torch.
+            order = words.astype(np.min_scalar_type(len(rows))).argsort(kind="stable")
+            grad_rows = _sums(taps, tap[order], shares[order], words, len(rows))
+        return grad_rows, grad_weight, None, None, None, None
 
 
-def _by_row(words: Tensor, rows: int) -> tuple[Tensor, Tensor]:
-    """The positions of `words` grouped by value, and where each value's group starts."""
-    # NumPy sorts small integers by counting, several times faster than torch.
-    order = words.numpy().astype(np.min_scalar_type(rows)).argsort(kind="stable")
-    sizes = words.bincount(minlength=rows)
-    return torch.from_numpy(order), sizes.cumsum(0) - sizes
+def _sums(
+    table: Tensor, picks: NDArray[Any], shares: NDArray[Any], groups: NDArray[Any], count: int
+) -> Tensor:
+    """For each of `count` groups, the sum of its picked rows by their shares.
+
+    The picks lie group after group, and `groups` says how often each group occurs.
+    """
+    if not table.numel():
+        return table.new_empty(count, 0)
+    sizes = np.bincount(groups, minlength=count)
+    picked, starts, weights = map(torch.from_numpy, (picks, sizes.cumsum() - sizes, shares))
+    return F.embedding_bag(picked, table, starts, mode="sum", per_sample_weights=weights)
