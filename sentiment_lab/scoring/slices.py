@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammainc, gammaincc
 
 from sentiment_lab.data.grouping import value_order
 from sentiment_lab.scoring.metrics import Floats, goodness
@@ -49,8 +50,6 @@ def _chances(whole: Estimate, codes: NDArray[np.int64], sign: int) -> Floats:
     Its own score cannot be tested: a slice without a rare class has a low macro F1 however good
     the answers are. This is a permutation test, by the first three moments of its distribution.
     """
-    from scipy.stats import pearson3  # it takes a second to import
-
     count = codes.max() + 1
     units, unit_of = np.unique(whole.examples * count + codes, return_inverse=True)
     harm = -sign * np.bincount(unit_of, whole.by_answer) / np.bincount(unit_of)  # copies count once
@@ -62,4 +61,11 @@ def _chances(whole: Estimate, codes: NDArray[np.int64], sign: int) -> Floats:
     spread = np.sqrt(pairs * (harm**2).mean())
     skew = pairs * (total - 2 * sizes) / (total - 2) * (harm**3).mean() / spread**3
     step = 2 * (harm**2).sum() / np.abs(harm).sum()  # from a right answer to a usual mistake
-    return pearson3.sf((np.bincount(units % count, harm) - step / 2) / spread, skew)
+    return skewed_tail((np.bincount(units % count, harm) - step / 2) / spread, skew)
+
+
+def skewed_tail(deviations: Floats, skew: Floats) -> Floats:
+    """`scipy.stats.pearson3.sf`, without the slow import of that module."""
+    rate = 2 / np.copysign(np.abs(skew).clip(1e-5), skew)
+    place = (rate * (deviations + rate)).clip(0)
+    return np.where(rate > 0, gammaincc(rate**2, place), gammainc(rate**2, place))

@@ -1,6 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
 from reviews import make_reviews
+from scipy.stats import pearson3
 
 from sentiment_lab.cli.main import main
 from sentiment_lab.data.dataset import Dataset
@@ -8,6 +10,7 @@ from sentiment_lab.errors import UserError
 from sentiment_lab.runs.predictions import read_predictions
 from sentiment_lab.runs.record import Record
 from sentiment_lab.runs.rows import read_slices
+from sentiment_lab.scoring.slices import skewed_tail
 
 
 @pytest.fixture
@@ -47,3 +50,8 @@ def test_a_later_file_may_lack_the_column_and_the_first_may_not(path, tmp_path):
     assert rows.columns["hotel"][-2:] == ["hotel 0", ""]
     with pytest.raises(UserError, match=r"no column 'hotle' \(dataset.slice_columns\)"):
         Dataset(path=str(path), slice_columns=["hotle"]).load()
+
+
+def test_the_tail_of_a_skewed_distribution_is_scipys():
+    deviations, skew = np.meshgrid(np.linspace(-6, 6, 24), [-3, -0.5, -1e-3, 0, 1e-7, 0.2, 4])
+    assert skewed_tail(deviations, skew) == pytest.approx(pearson3.sf(deviations, skew), abs=1e-5)
