@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reviews import CUES, make_reviews, mixed_reviews, noisy_reviews, nonce, write_csv
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 import sentiment_lab
 from sentiment_lab.analysis.gain import verdict
@@ -22,6 +23,7 @@ from sentiment_lab.experiment.labelled_run import LabelledRun
 from sentiment_lab.inference.inputs import Input, from_texts
 from sentiment_lab.inference.model import Model
 from sentiment_lab.inference.suggest.choice import choose
+from sentiment_lab.inference.suggest.variety import tf_idf
 from sentiment_lab.models.classifier import Outputs
 from sentiment_lab.runs.record import Record
 from sentiment_lab.scoring.predictions import Predictions
@@ -93,6 +95,13 @@ def test_with_several_labels_a_text_is_picked_for_any_one_near_its_threshold():
     rows = choose(model, from_texts(texts), NOTHING, 20, 0)
     near = np.abs(Two().outputs(picked(rows)).logits - [0, -2]) < 0.7
     assert near.any(axis=1).all() and not near.all(axis=0).any()
+
+
+def test_texts_are_compared_as_scikit_learn_would():
+    texts = ["A good, good room", "a  bad\nroom", "房间很好", "房间 bad", "x", " "]
+    counter = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True)
+    ours, theirs = tf_idf(texts).toarray(), counter.fit_transform(texts).toarray()
+    assert np.allclose(ours @ ours.T, theirs @ theirs.T)
 
 
 def test_picked_texts_are_varied():

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from sentiment_lab.models.classifier import Classifier
+from sentiment_lab.text.tokens import Tokens
 
 _COMPARED_AT_ONCE = 1_500  # texts; time and memory grow with the square of this
 
@@ -42,13 +44,29 @@ def _similarity(classifier: Classifier, texts: list[str]) -> NDArray[np.float32]
         vectors = encode(texts)
         products = vectors.astype(np.float64) @ vectors.T
     else:
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
-        # Runs of characters serve languages with and without spaces alike.
-        counter = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), sublinear_tf=True)
-        counts = counter.fit_transform(text[:2_000] for text in texts)
-        products = (counts @ counts.T).toarray()
+        vectors = tf_idf(texts)
+        products = (vectors @ vectors.T).toarray()
     products -= products.mean(axis=0)
     products -= products.mean(axis=1, keepdims=True)
     lengths = np.sqrt(products.diagonal().clip(1e-12))
     return (products / np.outer(lengths, lengths)).astype(np.float32)
+
+
+def tf_idf(texts: Sequence[str]) -> csr_array:
+    """Unit vectors over runs of characters, which serve languages with and without spaces alike.
+
+    They are those of scikit-learn's `char_wb`, which takes a second to import and cuts every copy
+    of a word anew.
+    """
+    runs = Tokens.collect(text[:2_000].lower().split() for text in texts).flat_map(_runs)
+    counts = csr_array((np.ones(len(runs.ids)), runs.ids, runs.bounds))
+    counts.sum_duplicates()
+    rarity = 1 + np.log((1 + len(texts)) / (1 + np.bincount(counts.indices)))
+    counts.data = (1 + np.log(counts.data)) * rarity[counts.indices]
+    counts.data /= np.sqrt(counts.power(2).sum(axis=1)).repeat(np.diff(counts.indptr))
+    return counts
+
+
+def _runs(word: str) -> list[str]:
+    word = f" {word} "
+    return [word[at : at + size] for size in (2, 3, 4) for at in range(len(word) - size + 1)]
