@@ -1,6 +1,6 @@
 """Exports beside their runs: accuracy, size and speed, `pipeline`, Node, and what they need.
 
-    python -m benchmarks.shipping [RUN...] [--only choices pipeline waiting node runtime]
+    python -m benchmarks.shipping [RUN...] [--only choices pipeline node runtime]
 
 Without a RUN, it trains four models on the default corpus. It labels each run's test texts, and
 speeds are by the processor time of one thread. `node` and `runtime` install packages.
@@ -17,13 +17,12 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import cycle, islice
 from pathlib import Path
 
 import torch
 
 import sentiment_lab
-from benchmarks.measuring import IMPORT_TORCH, OURS, load, print_markdown
+from benchmarks.measuring import load, print_markdown
 from sentiment_lab.inference.export.compact import export_compact
 from sentiment_lab.inference.export.folder import export
 from sentiment_lab.models.transformer import TransformerClassifier
@@ -94,20 +93,6 @@ def pipeline(runs: list[Shipped]) -> Rows:
         yield [each.name, *speeds, f"{slow / fast:.1f}x"]
 
 
-def waiting(runs: list[Shipped]) -> Rows:
-    yield ["run", "work", "export", "against", "ratio"]
-    for each in filter(lambda each: not each.is_transformer, runs):
-        commands = ((*OURS, "predict", each.plain, each.texts[0]), IMPORT_TORCH)
-        ours, other = least_seconds(*(partial(subprocess.check_output, c) for c in commands))
-        against = f"{other:.2f} s to import torch"
-        yield [each.name, "`predict`, one text", f"{ours:.2f} s", against, f"{ours / other:.2f}"]
-        texts = list(islice(cycle(sentences()), 25_000))
-        models = (sentiment_lab.load(each.plain), each.model)
-        ours, other = least_seconds(*(partial(model.predict, texts) for model in models))
-        against = f"{other:.2f} s from the run"
-        yield [each.name, "25,000 sentences", f"{ours:.2f} s", against, f"{ours / other:.2f}"]
-
-
 def node(runs: list[Shipped]) -> Rows:
     yield ["run", "labels that Node shares with Python", "largest gap in a probability"]
     tweets = [" ".join(text.splitlines()) for text in load("dataset=tweets").train.texts[:2_000]]
@@ -136,10 +121,6 @@ def runtime(runs: list[Shipped]) -> Rows:
         yield [each.name, f"{megabytes(each.scratch / 'packages'):.0f}"]
 
 
-def sentences() -> list[str]:
-    return load("dataset=rotten_tomatoes").train.texts
-
-
 def megabytes(folder: Path) -> float:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
@@ -159,7 +140,7 @@ def least_seconds(*works: Callable[[], object], repeats: int = 3) -> list[float]
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (choices, pipeline, waiting, node, runtime)}
+    parts = {part.__name__: part for part in (choices, pipeline, node, runtime)}
     parser = argparse.ArgumentParser("python -m benchmarks.shipping", description=__doc__)
     parser.add_argument("runs", nargs="*", type=Path, metavar="RUN", help="a run's folder")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="some parts alone")
