@@ -38,7 +38,7 @@ from sentiment_lab.scoring.statistics import estimate
 
 # The default split of rotten_tomatoes flatters the CNN. This hard one was fixed beforehand.
 SPLIT = "dataset.split_seed=1"
-SETFIT_STEPS = 100  # about two minutes on two cores; all pairs of these rows would take days
+SETFIT_STEPS = 75  # about two minutes on two cores; all pairs of these rows would take days
 Row = dict[str, str]
 
 

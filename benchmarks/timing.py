@@ -20,8 +20,8 @@ class Labelled:
 def time_labelling(label: Callable[[list[str]], list], texts: list[str]) -> Labelled:
     """Warm up on a few texts, then label them all, as many times as fill two seconds."""
     label(texts[:_WARM_UP])
-    wall, cpu = [], []
-    while sum(wall) < _LEAST_SECONDS:
+    wall, cpu, end = [], [], time.perf_counter() + _LEAST_SECONDS
+    while time.perf_counter() < end:
         started, cpu_started = time.perf_counter(), time.process_time()
         answers = label(texts)
         wall.append(time.perf_counter() - started)
