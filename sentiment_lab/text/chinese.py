@@ -1,6 +1,7 @@
 """Cutting out Chinese characters in NumPy, so that Python only ever sees the distinct ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,36 +14,38 @@ CHINESE = f"{_FIRST}-{_LAST}{_PUNCTUATION}"  # for a regular expression's bracke
 _CODES = 1 << 16  # all of those lie below this
 _IS_CHINESE = np.zeros(_CODES, bool)
 _IS_CHINESE[ord(_FIRST) : ord(_LAST) + 1] = _IS_CHINESE[list(map(ord, _PUNCTUATION))] = True
-_SPACE = ord(" ")
 
 
-def has_much_chinese(chunks: Sequence[str]) -> bool:
-    """Whether `cut_out_characters` saves more time than it takes, by every hundredth character."""
-    sample = _is_chinese(_codes("".join(chunks)[::100]))
+def has_much_chinese(texts: Sequence[str]) -> bool:
+    """Whether `cut_characters` saves more time than it takes, by a sample of the characters."""
+    sample = _is_chinese(_codes("".join(texts[:: len(texts) // 500 + 1])[::100]))
     return int(sample.sum()) > max(len(sample) // 4, 5)
 
 
-def cut_out_characters(chunks: Sequence[str]) -> Tokens:
-    """Each chunk's Chinese characters one by one, and the runs of other characters between them.
+def cut_characters(texts: Sequence[str], split: Callable[[str], list[str]]) -> Tokens:
+    """Each Chinese character is a token, and `split` cuts the runs of other characters.
 
     One stays in a run if its neighbour is neither Chinese nor ASCII, since that may be its mark.
+    It may then stand twice among the words.
     """
-    codes = _codes(" ".join(["", *chunks, ""]))
+    joined, gaps = " ".join(["", *texts, ""]), np.cumsum([0, *(len(text) + 1 for text in texts)])
+    codes = _codes(joined)
     alone = _is_chinese(codes)
     harmless = alone | (codes < 128)
     alone[1:-1] &= harmless[:-2] & harmless[2:]
-    rest = np.where(alone, _SPACE, codes)
-    runs = Tokens.collect([rest.tobytes().decode("utf-32-le").split()])
-    in_run = rest != _SPACE
-    starts = np.flatnonzero(in_run[1:] > in_run[:-1]) + 1
+    in_run = ~alone
+    in_run[gaps] = False
+    starts, ends = (np.flatnonzero(np.diff(in_run)) + 1).reshape(-1, 2).T
+    runs = Tokens.collect([map(joined.__getitem__, map(slice, starts.tolist(), ends.tolist()))])
+    pieces = replace(runs, bounds=np.arange(len(starts) + 1)).flat_map(split)
 
-    # A character goes by its code, and a run by a number beyond those.
-    numbers = np.where(alone, codes, 0)
-    numbers[starts] = _CODES + runs.ids
-    places = np.flatnonzero(numbers > 0)
-    distinct, ids = _numbered(numbers[places], _CODES + len(runs.words))
-    words = [chr(n) if n < _CODES else runs.words[n - _CODES] for n in distinct.tolist()]
-    return Tokens(words, ids, places.searchsorted(np.flatnonzero(codes == _SPACE)))
+    # A character goes by its code, and a piece of a run by a number beyond those.
+    places = np.flatnonzero(alone)
+    among = places.searchsorted(starts).repeat(pieces.lengths)
+    numbers = np.insert(codes[places], among, _CODES + pieces.ids)
+    distinct, ids = _numbered(numbers, _CODES + len(pieces.words))
+    words = [chr(n) if n < _CODES else pieces.words[n - _CODES] for n in distinct.tolist()]
+    return Tokens(words, ids, places.searchsorted(gaps) + pieces.bounds[starts.searchsorted(gaps)])
 
 
 def _codes(text: str) -> NDArray[np.int32]:

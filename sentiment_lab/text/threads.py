@@ -18,7 +18,7 @@ def cores() -> int:
 def side_by_side(work: Callable[[Block], Result], blocks: Iterable[Block]) -> list[Result]:
     """As `map`, on threads."""
     blocks = list(blocks)
-    if len(blocks) < 2:
+    if len(blocks) < 2 or cores() < 2:
         return list(map(work, blocks))
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(work, blocks))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..importing import import_extra
 from ..registry import kind_of, restore
 from ..unicode import fold_case, nfkc
-from .chinese import CHINESE, cut_out_characters, has_much_chinese
+from .chinese import CHINESE, cut_characters, has_much_chinese
 from .chunks import cut_at_whitespace
 from .tokens import Tokens
 
@@ -156,12 +156,11 @@ class Tokenizer:
         return restore(saved, allow_code)().having_learned(**saved["learned"])
 
     def _pieces(self, texts: Sequence[str]) -> Tokens:
+        by_characters = type(self).split in (WordTokenizer.split, CharTokenizer.split)
+        if by_characters and has_much_chinese(texts):  # which has no spaces to make chunks repeat
+            return cut_characters(texts, self.split)
         if of_chunk := getattr(self.split, "of_chunk", None):
-            chunks, split = cut_at_whitespace(texts), partial(of_chunk, self)
-            by_characters = type(self).split in (WordTokenizer.split, CharTokenizer.split)
-            if by_characters and has_much_chinese(chunks.words):  # whose chunks seldom repeat
-                return chunks.expanded(cut_out_characters(chunks.words).flat_map(split))
-            return chunks.flat_map(split)
+            return cut_at_whitespace(texts).flat_map(partial(of_chunk, self))
         if not self.whole_texts:
             return cut_at_whitespace(texts).flat_map(self.split)
         # Vocabularies and files of vectors hold no word with a space in it.
@@ -249,8 +248,6 @@ class JiebaTokenizer(WordTokenizer):
 def _split_chunk(chunk: str) -> list[str]:
     if chunk.isascii():
         return [chunk] if chunk.isalnum() else _ASCII_WORD.findall(chunk)
-    if len(chunk) == 1:
-        return [chunk]
     pieces: list[str] = []
     for position, run in enumerate(_PLAIN_CHINESE.split(chunk)):
         pieces += run if position % 2 or len(run) < 2 else _WORD.findall(run)

@@ -79,10 +79,7 @@ class Tokens:
 
     def flat_map(self, rewrite: Callable[[str], Iterable[str]]) -> "Tokens":
         """Replace each token by any number of others, calling `rewrite` once per distinct word."""
-        return self.expanded(Tokens.collect(map(rewrite, self.words)))
-
-    def expanded(self, rewritten: "Tokens") -> "Tokens":
-        """Replace each token by others: `rewritten` has a text for each of `words`."""
+        rewritten = Tokens.collect(map(rewrite, self.words))
         if (rewritten.lengths == 1).all():
             return replace(self, words=rewritten.words, ids=rewritten.ids.take(self.ids))
 

@@ -124,7 +124,11 @@ def test_ascii_is_split_as_the_full_pattern_does(chunk):
 
 @pytest.mark.parametrize("kind", [WordTokenizer, CharTokenizer, WhitespaceTokenizer])
 @QUICK
-@given(st.lists(st.text("好坏，…a1.' \0\u0301\u0600\u200d\ufe0fの👍𠀀", max_size=12), max_size=8))
+@given(
+    st.lists(
+        st.text("好坏，…a1.' \n\u3000\0\u0301\u0600\u200d\ufe0fの👍𠀀", max_size=12), max_size=8
+    )
+)
 def test_much_chinese_is_cut_and_numbered_as_a_little_is(kind, texts):
     texts = [*texts, "很好" * 500]
     assert has_much_chinese(texts)
