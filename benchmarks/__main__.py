@@ -1,7 +1,7 @@
 """`make bench`: ours and the alternative, side by side. Run it with nothing else running.
 
-By default it measures speed. The data and the options are for networks, baseline, startup and
-vectors. Each other part is a script with its own data, whose command is printed as it starts.
+By default it measures speed. The options are for networks, baseline, startup and vectors, and the
+data and its size also for overview. The other parts have data of their own.
 """
 
 import argparse
@@ -17,8 +17,9 @@ from benchmarks.training import HEADER, Bench
 
 QUICK = ("networks", "baseline", "startup")
 ON_CHOSEN_DATA = (*QUICK, "vectors")  # the methods of `Bench`
-# Each other part is a script with data of its own. Here is what follows `python -m benchmarks.`.
+# Each other part is a script. Here is what follows `python -m benchmarks.`.
 SPEED = {
+    "tweets": "__main__ dataset=tweets --only networks baseline",
     "overview": "overview",
     "comparing": "comparing",
     "overhead": f"launching --only overhead --core {CORE_PYTHON}",
@@ -66,9 +67,10 @@ def main() -> None:
     )
     parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"), help="of the networks")
     arguments = parser.parse_args()
-    data = arguments.data or ["dataset=rotten_tomatoes" if arguments.quick else "dataset=imdb"]
-    if size := arguments.size or (2000 if arguments.quick else None):
-        data.append(f"dataset.limit={size}")
+    size = arguments.size or (2000 if arguments.quick else None)
+    limit = [f"dataset.limit={size}"] if size else []
+    default = "dataset=rotten_tomatoes" if arguments.quick else "dataset=imdb"
+    data = [*(arguments.data or [default]), *limit]
     parts = arguments.only or (QUICK if arguments.quick else (*ON_CHOSEN_DATA, *SPEED))
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -78,9 +80,11 @@ def main() -> None:
             print(f"{' '.join(data)}, {os.cpu_count()} cores\n")
             print_markdown(HEADER, itertools.chain(*tables))
         for part in filter(SCRIPTS.__contains__, parts):
-            words = f"-m benchmarks.{SCRIPTS[part]}"
-            print(f"\npython {words}\n", flush=True)
-            if subprocess.call([sys.executable, *words.split()]):
+            words = f"-m benchmarks.{SCRIPTS[part]}".split()
+            if part == "overview":
+                words += [*arguments.data, *limit]
+            print("\npython", *words, end="\n\n", flush=True)
+            if subprocess.call([sys.executable, *words]):
                 failed.append(part)
     if failed:
         sys.exit(f"These parts failed: {' '.join(failed)}")

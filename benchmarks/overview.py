@@ -143,6 +143,7 @@ METHODS: dict[str, tuple[str, str, Callable[[Overview], Measured]]] = {
     "setfit": ("peer", "SetFit", lambda on: on.peer("setfit", steps=SETFIT_STEPS)),
     "trainer": ("peer", "Hugging Face", lambda on: on.peer("trainer", bfloat16=cpu_has_bfloat16())),
 }
+_SETTING = ("corpus", "train_rows", "test_rows", "cores")
 _SHOWN = {
     "method": "Method",
     "accuracy": "Test accuracy",
@@ -154,7 +155,7 @@ _SHOWN = {
 
 
 def measured(overview: Overview, methods: list[str], table: Path, failed: list) -> Iterator[Row]:
-    """Save each row in `table`, beside those of other methods. A failure loses only its row."""
+    """Save each row in `table`, beside others on the same data. A failure loses only its row."""
     rows = {}
     if table.exists():
         rows = {row["method"]: row for row in csv.DictReader(table.read_text("utf-8").splitlines())}
@@ -165,7 +166,9 @@ def measured(overview: Overview, methods: list[str], table: Path, failed: list) 
             traceback.print_exc()
             failed.append(method)
             continue
-        rows[row["method"]] = row
+        rows = {
+            name: old for name, old in rows.items() if all(old[key] == row[key] for key in _SETTING)
+        } | {row["method"]: row}
         with table.open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, row, lineterminator="\n")
             writer.writeheader()

@@ -32,12 +32,10 @@ def draw(rows: list[Row], path: Path) -> None:
     plt.rcParams |= {"font.size": 10.5, "svg.hashsalt": "overview"}
     figure, panels = plt.subplots(1, 2, figsize=(10, 5.2), sharey=True, layout="constrained")
     figure.get_layout_engine().set(w_pad=0.12, h_pad=0.1)
-    figure.suptitle(
-        "{corpus}: {train_rows} training texts, {test_rows} test texts, {cores} CPU cores".format(
-            **rows[0]
-        ),
-        fontsize="medium",
-    )
+    corpus, cores = rows[0]["corpus"], rows[0]["cores"]
+    train, test = (int(rows[0][f"{split}_rows"]) for split in ("train", "test"))
+    title = f"{corpus}: {train:,} training texts, {test:,} test texts, {cores} CPU cores"
+    figure.suptitle(title, fontsize="medium")
     panels[0].set_ylabel("Test accuracy, %")
     shown = {column: [row for row in rows if row[column]] for column in PANELS}
     for panel, column in zip(panels, PANELS, strict=True):
@@ -56,7 +54,7 @@ def _mark(panel: Axes, rows: list[Row], column: str) -> None:
     for row in rows:
         panel.plot(float(row[column]), float(row["accuracy"]), **SIDES[row["side"]])
     panel.set(xscale="log", xlabel=PANELS[column], xmargin=0.2, ymargin=0.12)
-    panel.xaxis.set_major_formatter("{x:,g}")
+    panel.xaxis.set_major_formatter("{x:,.9g}")
     panel.xaxis.set_minor_formatter(NullFormatter())
     panel.grid(color="#ececec")
     panel.spines[["top", "right"]].set_visible(False)
@@ -73,7 +71,8 @@ def _show_interval(panel: Axes, rows: list[Row]) -> None:
 
 def _name(panel: Axes, rows: list[Row], column: str) -> None:
     """Each name takes the first place within the panel that covers no mark and no other name."""
-    taken = [each.get_window_extent().padded(3) for each in (*panel.lines, *panel.texts)]
+    drawn = filter(None, (*panel.lines, *panel.texts, panel.get_legend()))
+    taken = [each.get_window_extent().padded(3) for each in drawn]
     frame = panel.get_window_extent()
     for row in rows:
         point, color = (float(row[column]), float(row["accuracy"])), SIDES[row["side"]]["color"]

@@ -19,7 +19,7 @@ def test_make_bench_reaches_every_script_and_names_no_other():
         for path in (ROOT / "benchmarks").glob("*.py")
         if '__name__ == "__main__"' in path.read_text("utf-8")
     }
-    assert {line.split()[0] for line in listed.splitlines()} == scripts - {"__main__", "plot"}
+    assert {line.split()[0] for line in listed.splitlines()} == scripts - {"plot"}
 
 
 @pytest.mark.parametrize("peer", ["fasttext", "tfidf"])
