@@ -1,5 +1,6 @@
 """From tokens to a network's inputs, the same way in training and in prediction."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,8 @@ from sentiment_lab.models.ratios import Ratios
 from sentiment_lab.text.batching import Batcher, Rows
 from sentiment_lab.text.tokens import Tokens
 
-_SCORING_BUDGET = 1 << 16  # padded tokens in a batch without gradients, unless the encoder says
+# Padded tokens in a batch without gradients, unless the encoder has an attribute of this name.
+_BUDGETS = {"scoring_budget": 1 << 16, "gpu_scoring_budget": 1 << 17}
 
 
 @dataclass(frozen=True)
@@ -29,17 +31,24 @@ class Runner:
         ratios = [self.ratios(ids, folds)] if self.ratios else []
         return [torch.from_numpy(part) for part in (ids, lengths, *ratios)]
 
-    def scoring_batches(self, tokens: Tokens) -> list[Rows]:
-        """Every row once, in batches of the size that suits the network without gradients."""
+    def scoring_batches(self, tokens: Tokens, device: torch.device) -> list[Rows]:
+        """Every row once, in batches of the size that suits the network and the device."""
+        name = "scoring_budget" if device.type == "cpu" else "gpu_scoring_budget"
         encoder = getattr(self.network, "encoder", self.network)
-        return self.batcher.by_length(tokens, getattr(encoder, "scoring_budget", _SCORING_BUDGET))
+        return self.batcher.by_length(tokens, getattr(encoder, name, _BUDGETS[name]))
 
     @torch.inference_mode()
     def outputs(self, tokens: Tokens, width: int, bar: Any = iter) -> NDArray[np.float32]:
         """`(texts, width)`. `bar` may wrap the batches, to show progress."""
         device = next(self.network.eval().parameters()).device
         outputs = np.empty((len(tokens), width), np.float32)
-        for rows in bar(self.scoring_batches(tokens)):
-            inputs = (part.to(device) for part in self.inputs(tokens, rows))
-            outputs[rows] = self.network(*inputs).float().cpu().numpy()
+        with _all_bits() if device.type == "cuda" else nullcontext():
+            for rows in bar(self.scoring_batches(tokens, device)):
+                inputs = (part.to(device) for part in self.inputs(tokens, rows))
+                outputs[rows] = self.network(*inputs).float().cpu().numpy()
         return outputs
+
+
+def _all_bits() -> AbstractContextManager[Any]:
+    """cuDNN otherwise multiplies with ten bits, and a text's scores depend on its batch."""
+    return torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False)

@@ -59,6 +59,7 @@ class Pooled(nn.Module):
     """A pretrained encoder that gives one vector for each text, pooled from some layers."""
 
     scoring_budget = 1 << 11  # padded tokens in a batch; more would leave the processor's cache
+    gpu_scoring_budget = 1 << 14
 
     def __init__(self, pretrained: Any, pooling: str, layers: Sequence[int]) -> None:
         super().__init__()

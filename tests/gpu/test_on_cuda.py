@@ -45,8 +45,6 @@ def trained(train_anew):
 @pytest.fixture(autouse=True)
 def scoring_there(monkeypatch):
     monkeypatch.setattr(sentiment_lab, "load", partial(sentiment_lab.load, device=DEVICE))
-    # cuDNN otherwise multiplies with ten bits, and a text's scores would depend on its batch.
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
 
 
 def test_the_record_names_the_device_and_the_cpu_agrees(run):  # noqa: F811

@@ -61,8 +61,7 @@ class SentimentData(LightningDataModule):
     ) -> None:
         super().__init__()
         self.train, self.val, self.test, self.runner = train, val, test, runner
-        self.val_batches = runner.scoring_batches(val.tokens)
-        self.val_order = np.concatenate([np.empty(0, np.int64), *self.val_batches]).argsort()
+        self.val_order: Rows = np.empty(0, np.int64)  # puts the answers back in the split's order
         self.batch_size, self.seed = batch_size, seed
 
     def train_dataloader(self) -> Loader:
@@ -70,7 +69,10 @@ class SentimentData(LightningDataModule):
         return Loader(self.train, self.runner, lambda: self._epoch_batches(next(passes)))
 
     def val_dataloader(self) -> Loader:
-        return Loader(self.val, self.runner, lambda: self.val_batches)
+        device = self.trainer.strategy.root_device if self.trainer else torch.device("cpu")
+        batches = self.runner.scoring_batches(self.val.tokens, device)
+        self.val_order = np.concatenate([np.empty(0, np.int64), *batches]).argsort()
+        return Loader(self.val, self.runner, lambda: batches)
 
     def test_dataloader(self) -> Loader:
         """The test rows, in their own order."""
