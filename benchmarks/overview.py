@@ -1,14 +1,15 @@
-"""Accuracy, training time and labelling speed of our models and the peers, on one corpus and a CPU.
+"""Accuracy, training time and labelling speed of our models and the peers, on one corpus.
 
 make bench ARGS='--only overview'
 python -m benchmarks.overview --only cnn setfit     # measures these again, and keeps the other rows
 python -m benchmarks.overview dataset=tweets dataset.limit=1000
+python -m benchmarks.overview --device cuda --only probe transformer trainer
 
 Training time is that of a whole process that starts with a cold cache, trains, and labels the test
 texts. Labelling speed is in raw test texts a second, in a warm process, on every core.
 
 The figures go to overview.csv as they are measured, and the plot to overview.svg: in docs/images,
-or in outputs if you choose the data.
+or in outputs if you choose the data or the device.
 """
 
 import argparse
@@ -55,6 +56,7 @@ class Overview:
 
     data: list[str]
     folder: Path
+    device: str
 
     def __post_init__(self) -> None:
         self.corpus = load(*self.data)
@@ -82,6 +84,10 @@ class Overview:
         export = self.folder / "compact"
         done = run(*OURS, "export", self.folder / "transformer", "--output", export, "--compact")
         return Measured(self._labelled(export), None, {"seconds to export": round(done.seconds)})
+
+    def trainer(self) -> Measured:
+        bfloat16 = self.device == "cuda" or cpu_has_bfloat16()
+        return self.peer("trainer", device=self.device, bfloat16=bfloat16)
 
     def peer(self, name: str, **options: object) -> Measured:
         answer = ask(name, self.corpus.train, self.corpus.val, self.corpus.test, **options)
@@ -141,7 +147,7 @@ METHODS: dict[str, tuple[str, str, Callable[[Overview], Measured]]] = {
     "plain": ("peer", "plain PyTorch CNN", lambda on: on.peer("plain")),
     "model2vec": ("peer", "model2vec", lambda on: on.peer("model2vec", table=f"{on.folder}/table")),
     "setfit": ("peer", "SetFit", lambda on: on.peer("setfit", steps=SETFIT_STEPS)),
-    "trainer": ("peer", "Hugging Face", lambda on: on.peer("trainer", bfloat16=cpu_has_bfloat16())),
+    "trainer": ("peer", "Hugging Face", Overview.trainer),
 }
 _SETTING = ("corpus", "train_rows", "test_rows", "cores")
 _SHOWN = {
@@ -184,15 +190,18 @@ def main() -> None:
     )
     parser.add_argument("data", nargs="*", help="such as dataset=tweets; default rotten_tomatoes")
     parser.add_argument("--only", nargs="+", choices=METHODS, help="some methods alone")
+    parser.add_argument("--device", default="cpu", choices=("cpu", "cuda"), help="of the encoders")
     arguments = parser.parse_args()
-    table = Path("outputs" if arguments.data else "docs/images", "overview.csv")
+    usual = not arguments.data and arguments.device == "cpu"
+    table = Path("docs/images" if usual else "outputs", "overview.csv")
     if not arguments.only:
         table.unlink(missing_ok=True)
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    if arguments.device == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     AutoModel.from_pretrained(ENCODER)  # so that no method's time includes the download
     failed: list[str] = []
     with tempfile.TemporaryDirectory() as scratch:
-        overview = Overview([SPLIT, *arguments.data], Path(scratch))
+        overview = Overview([SPLIT, *arguments.data], Path(scratch), arguments.device)
         rows = measured(overview, arguments.only or list(METHODS), table, failed)
         print_markdown(list(_SHOWN.values()), ([row[key] for key in _SHOWN] for row in rows))
     if failed:

@@ -16,7 +16,7 @@ from benchmarks.peers import ENCODER, PREFIX, Fitted, Job
 _EPOCHS, _BATCH, _CUT = 2, 32, {"truncation": True, "max_length": 256}
 
 
-def fit(job: Job, bfloat16: bool) -> Fitted:
+def fit(job: Job, device: str, bfloat16: bool) -> Fitted:
     tokenizer, folder = AutoTokenizer.from_pretrained(ENCODER), str(job.folder)
     train, val = (
         [
@@ -36,7 +36,7 @@ def fit(job: Job, bfloat16: bool) -> Fitted:
         per_device_train_batch_size=_BATCH,
         per_device_eval_batch_size=_BATCH,
         train_sampling_strategy="group_by_length",
-        use_cpu=True,
+        use_cpu=device == "cpu",
         bf16=bfloat16,
         eval_strategy="epoch",
         save_strategy="no",
@@ -47,7 +47,7 @@ def fit(job: Job, bfloat16: bool) -> Fitted:
     )
     trainer.train()
     trainer.save_model()
-    classify = pipeline("text-classification", folder, device="cpu", batch_size=_BATCH, **_CUT)
+    classify = pipeline("text-classification", folder, device=device, batch_size=_BATCH, **_CUT)
 
     def label(texts: list[str]) -> list[int]:
         answers = classify([PREFIX + text for text in texts])
