@@ -39,6 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     if argv is None:  # the process is ours
         allow_tuning()
+        # torch's threads spin while they wait for each other. With the usual 300,000 turns, a
+        # busy machine slows a network dozens of times.
+        os.environ.setdefault("GOMP_SPINCOUNT", "10000")
         atexit.register(gc.freeze)  # spares the exit a last collection over every library
     words = list(sys.argv[1:] if argv is None else argv)
     program = "python -m sentiment_lab"

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+import pytest
 from docs.pages import ROOT, write_files
 
 from sentiment_lab.runs.record import Record, find_runs
@@ -77,3 +78,14 @@ def test_a_users_file_replaces_a_built_in_one(cli, tmp_path):
     (tmp_path / "mine/model").mkdir(parents=True)
     (tmp_path / "mine/model/cnn.yaml").write_text("_target_: sentiment_lab.models.mean.Mean\n")
     assert "models.mean.Mean" in cli("--config-dir", "mine", "--cfg").out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does torch use GNU's OpenMP")
+@pytest.mark.parametrize(("given", "used"), [(None, "10000"), ("77", "77")])
+def test_torchs_threads_spin_only_briefly(tmp_path, trained, monkeypatch, given, used):
+    run = trained("model=cnn")
+    monkeypatch.setenv("OMP_DISPLAY_ENV", "VERBOSE")
+    monkeypatch.delenv("GOMP_SPINCOUNT", raising=False)
+    if given:
+        monkeypatch.setenv("GOMP_SPINCOUNT", given)
+    assert f"GOMP_SPINCOUNT = '{used}'" in command(tmp_path, "predict", run, "great")[0].stderr
