@@ -21,7 +21,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise UserError(
             f"This needs the '{extra}' extra, because '{error.name}' is not installed. "
-            f"In the project's folder, run: pip install '.[{extra}]'"
+            f"In the project's folder, run: pip install -e '.[{extra}]'"
         ) from error
 
 

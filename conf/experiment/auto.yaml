@@ -33,4 +33,4 @@ needs:
 without:
   transformers: >-
     The extra 'transformer' is missing, so pretrained encoders are left out. On short English texts
-    they are often 3 to 10 points more accurate. To add them: pip install '.[transformer]'
+    they are often 3 to 10 points more accurate. To add them: pip install -e '.[transformer]'

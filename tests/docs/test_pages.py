@@ -21,7 +21,7 @@ def test_the_targets_benchmarks_and_extras_that_it_names_exist(page):
     assert {*re.findall(r"(?m)(?:`|^)make ([\w-]+)(?=`| ARGS|  |$)", text)} <= {*targets}
     modules = re.findall(r"python -m benchmarks\.(\w+)", text)
     assert {*modules} <= {path.stem for path in ROOT.glob("benchmarks/*.py")}
-    extras = ",".join(re.findall(r"pip install '\S*\[(\S+)\]'", text))
+    extras = ",".join(re.findall(r"pip install -e '\S*\[(\S+)\]'", text))
     assert {*filter(None, extras.split(","))} <= {*project["project"]["optional-dependencies"]}
 
 

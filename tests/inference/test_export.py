@@ -236,4 +236,4 @@ def test_only_a_new_or_empty_folder_is_written(cli, trained, tmp_path):
 )
 def test_a_missing_extra_is_named(cli, trained, monkeypatch, module, words):
     monkeypatch.setitem(sys.modules, module, None)
-    assert "pip install '.[" in cli(*words, trained("model=nbsvm")).err
+    assert "pip install -e '.[" in cli(*words, trained("model=nbsvm")).err

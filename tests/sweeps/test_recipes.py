@@ -196,7 +196,7 @@ def test_a_probe_learns_from_the_rows_that_there_is_time_for(auto, tmp_path, mon
 def test_a_missing_extra_is_named_at_the_start(cli, reviews_csv, monkeypatch):
     monkeypatch.setattr(file, "find_spec", lambda _: None)
     opening = cli("experiment=auto", f"dataset.path={reviews_csv}", "budget_minutes=0.001").err
-    assert "pip install '.[transformer]'" in opening.partition("[1_nbsvm]")[0]
+    assert "pip install -e '.[transformer]'" in opening.partition("[1_nbsvm]")[0]
     assert "probe" not in opening
 
 

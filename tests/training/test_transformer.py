@@ -75,7 +75,7 @@ def test_an_encoder_cannot_bring_code(cli, tiny_encoder, reviews_csv, tmp_path):
 
 def test_a_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    assert "pip install '.[transformer]'" in cli("model=transformer").err
+    assert "pip install -e '.[transformer]'" in cli("model=transformer").err
 
 
 def test_frozen_it_ships_the_head_that_it_trained(trained, reviews_csv):
