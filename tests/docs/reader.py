@@ -5,6 +5,7 @@ import os
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+import pytest
 from docs.examples import fill_in, labelled, provide
 from docs.pages import ROOT, blocks, write_files
 from server import serving
@@ -20,7 +22,7 @@ from sentiment_lab.cli.main import COMMANDS
 
 # Every command that is not named here runs as it is written.
 NOT_RUN = {
-    r"^(make|pip|source|pytest|python -m (benchmarks|venv))\b": "it installs, tests or measures",
+    r"^(make|pip|source|pytest|python -m benchmarks)\b": "it installs, tests or measures",
     r"^git ": "it needs the internet",
     r"^(npm|node) ": "it needs npm's registry; test_node.py runs an export in Node",
     r"hydra/launcher=(submitit_slurm|ray)": "it needs a cluster",
@@ -52,6 +54,10 @@ def bash(script):
     return Printed(done.stdout, done.stderr)
 
 
+def is_left_out(text):
+    return any(re.search(pattern, text) for pattern in NOT_RUN)
+
+
 def arguments(command):
     """What a shell would hand to our program. None for another program, or for a pipeline."""
     tokens = shlex.shlex(command, punctuation_chars=True)
@@ -79,7 +85,9 @@ class Reader(ExitStack):
             if block.file:
                 continue
             if block.language == "python":
-                exec(compile(block.text, page.name, "exec"), self.names)
+                code = compile(block.text, page.name, "exec")
+                if not is_left_out(block.text):
+                    exec(code, self.names)
                 yield block, []
             else:
                 assert block.language in ("sh", "console"), f"Cannot run {block.language}."
@@ -89,7 +97,7 @@ class Reader(ExitStack):
         if command.startswith("make run"):  # less the install; a page goes on from its runs
             command = re.search(r"\nrun:.*\n.*/(.+)", (ROOT / "Makefile").read_text())[1]
         words = arguments(command)
-        if any(re.search(pattern, command) for pattern in NOT_RUN):
+        if is_left_out(command):
             return None if words is None else self._check(words)
         if words is None:
             return self._in_shell(command)
@@ -121,6 +129,8 @@ class Reader(ExitStack):
             return os.chdir(shlex.split(command)[1])
         if re.fullmatch(r"python \S+\.py", command):
             return runpy.run_path(command.split()[1], run_name="__main__")
+        if command.startswith("curl ") and not shutil.which("curl"):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("curl is not on PATH")
         for address in re.findall(r"https?://[^/\s]+", command):
             assert self.address and "//127.0.0.1:" in address, "It is not the page's own server."
             command = command.replace(address, self.address).replace("curl ", "curl --fail ")
