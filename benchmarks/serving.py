@@ -146,15 +146,15 @@ class Bench:
         model = sentiment_lab.load(self.runs[name])
         texts = [row[0] for row in self._reviews(self.large)]
 
-        def timed(work: str, call: Callable[[list[str]], object]) -> Time:
+        def timed(work: str, call: Callable[[list[str]], object], repeats: int = 3) -> Time:
             one = median_seconds(partial(call, texts[:1]), 50)
-            return work, one, median_seconds(partial(call, texts), 1)
+            return work, one, median_seconds(partial(call, texts), repeats)
 
         for words in ("predict RUN TEXT", "predict EXPORT TEXT"):
             yield words, self._run(name, words).seconds, None
         yield timed("model.predict", model.predict)
         yield timed("model.probabilities", model.probabilities)
-        yield timed("model.predict(explain=True)", partial(model.predict, explain=True))
+        yield timed("model.predict(explain=True)", partial(model.predict, explain=True), 1)
         with serving(*OURS, "serve", self.runs[name], "--port") as port, connect(port) as client:
             yield timed("POST /predict", partial(post, client))
 
