@@ -82,7 +82,7 @@ def test_it_draws_every_plot_offline_and_a_users_words_stay_text(page, opened, r
     assert MARKUP in page.locator(".xtick").all_text_contents()
     for place in (".confusion", ".per-class", ".audit"):
         assert LABELS[0] in page.locator(place).first.inner_text()
-    assert page.locator("main img, main a, main u").count() == 0
+    assert page.locator("main img, main a:not(nav a), main u").count() == 0
     assert opened.requests == [report[0]]
 
 
@@ -248,3 +248,19 @@ def test_multi_label_mistakes_are_listed_by_the_label_missed(browser, train_anew
         assert page.locator(".mistakes li").count() == min(missed.max(), 10) > 0
         assert "micro F1" in page.locator(".classes").first.inner_text()
         assert opened.errors == []
+
+
+def test_a_recipes_page_opens_on_its_ensemble_and_lists_its_parts(browser, tmp_path):
+    for rate in range(12):  # more than are shown in detail, and all ahead of the ensemble
+        make_run(tmp_path, "cnn", 1, 3, {"lr": rate}, scored=False)
+    closing = {"choices": {"model": "ensemble", "experiment": "auto"}, "test_skill": 9}
+    make_run(tmp_path, "ensemble", skill=1, **closing)
+    write_report([tmp_path], tmp_path / "report.html")
+    with visit(browser, (tmp_path / "report.html").as_uri()) as seen:
+        page = seen.page
+        expect(page.locator(".mistakes option:checked").first).to_contain_text("#13 ensemble")
+        # Its far better test score is not drawn among the others' validation scores.
+        dots = [dot.bounding_box()["x"] for dot in page.locator(".range .dot").all()]
+        assert dots[-1] == min(dots)
+        page.get_by_role("link", name="Mistakes").click()
+        expect(page.get_by_role("heading", name="Mistakes")).to_be_in_viewport()

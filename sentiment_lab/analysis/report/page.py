@@ -7,7 +7,7 @@ from typing import Any
 
 from sentiment_lab.analysis.audit.text import details
 from sentiment_lab.analysis.leaderboard import figures
-from sentiment_lab.analysis.leaderboard.board import Block, Row
+from sentiment_lab.analysis.leaderboard.board import Block
 from sentiment_lab.analysis.leaderboard.ranking import leaderboard
 from sentiment_lab.analysis.leaderboard.verdict import seed_commands, verdict
 from sentiment_lab.analysis.report import plots
@@ -19,6 +19,7 @@ from sentiment_lab.files import write_text
 from sentiment_lab.pages.rendering import check_page_name, render
 from sentiment_lab.scoring.automation import automation
 from sentiment_lab.scoring.scores import score
+from sentiment_lab.scoring.statistics import Estimate
 
 # These two are for the whole page, and bound its size.
 _DETAILED_ROWS = 30
@@ -46,6 +47,7 @@ def write_report(folders: Sequence[Path], output: Path, **selection: Any) -> Non
 
 def _overview(block: Block, study: Study | None) -> dict[str, Any]:
     cells = figures.figures(block)
+    mixes_splits = len({row.test is None for row in block.rows}) > 1  # bars share one scale
     return {
         "block": block,
         "study": study,
@@ -56,7 +58,8 @@ def _overview(block: Block, study: Study | None) -> dict[str, Any]:
         "settings": figures.setting_columns(block),
         "figures": {name: column for name, column in cells.items() if name not in figures.COSTS},
         "costs": {name: column for name, column in cells.items() if name in figures.COSTS},
-        "bars": _bars(block.rows),
+        "mixes_splits": mixes_splits,
+        "bars": _bars([row.val if mixes_splits else row.reported for row in block.rows]),
         "footnotes": figures.footnotes(block, cells, None),
         "audit": details(block.record.audit) if block.record.audit else "",
     }
@@ -80,8 +83,8 @@ def _details(block: Block, study: Study, studies: int) -> dict[str, Any]:
     }
 
 
-def _bars(rows: list[Row]) -> list[list[float]]:
+def _bars(scores: list[Estimate]) -> list[list[float]]:
     """Each row's low end, mean and high end, in percent of the span of all the intervals."""
-    points = [sorted([row.reported.mean, *row.reported.interval]) for row in rows]
+    points = [sorted([each.mean, *each.interval]) for each in scores]
     low, high = min(point[0] for point in points), max(point[2] for point in points)
     return [[round(100 * (x - low) / (high - low or 1), 1) for x in point] for point in points]
