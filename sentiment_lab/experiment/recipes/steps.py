@@ -143,10 +143,11 @@ class Recipe(Strategy):
         waiting = [step for step in self.steps if step not in self.taken]
         name, first = waiting[0], next(iter(outlook.finished.values()), None)
         if name in self.estimates:
-            if not self._is_of_use(name, outlook):
+            if objection := self._objection(name, outlook):
+                say(f"\nLeaving out {name}: {objection}.")
                 self.taken.append(name)
                 return None
-            rivals = [s for s in waiting if s in self.estimates and self._is_of_use(s, outlook)]
+            rivals = [s for s in waiting if s in self.estimates and not self._objection(s, outlook)]
             best = outlook.best(rivals, seconds)
             name, has_room = best or name, best is not None
         else:
@@ -160,23 +161,25 @@ class Recipe(Strategy):
             self._begin_search(progress)
         else:
             if name in self.estimates:
-                say(
-                    f"\nNext is {name}, in about {max(outlook.seconds(name), 1):.0f} s. "
-                    f"Its kind would weigh {outlook.share_of_kind(name):.0%} in an ensemble so far."
-                )
+                say(f"\nNext is {name}, which takes about {max(outlook.seconds(name), 1):.0f} s.")
             return self.job(name, progress.planner(), progress.folder)
         return None
 
-    def _is_of_use(self, step: str, outlook: Outlook) -> bool:
-        """A kind of model that is beyond the bounds is of use only as a teacher, and only then."""
-        if outlook.share_of_kind(step) < self.estimates[step].get("least_weight", 0):
-            return False
-        like = outlook.finished.get(self.estimates[step]["like"])
+    def _objection(self, step: str, outlook: Outlook) -> str | None:
+        """Why the step is of no use, if so. A kind that is beyond the bounds can only teach."""
+        estimate = self.estimates[step]
+        if outlook.share_of_kind(step) < estimate.get("least_weight", 0):
+            return "smaller models of its kind have added too little on this data"
+        like = outlook.finished.get(estimate["like"])
         beyond = like is not None and not self.bounds.allow([like])
-        if teacher_of(self.steps[step], self.steps):
-            # One that has cross-validated has seen every row, so its student could not be scored.
-            return like is not None and beyond and not like.record.folds
-        return not beyond or any(teacher_of(line, [step]) for line in self.steps.values())
+        if teacher := teacher_of(self.steps[step], self.steps):
+            if like is None or not beyond:
+                return f"it is only for when {teacher} turns out too large or too slow"
+            if like.record.folds:
+                return f"{teacher} has seen every row, so its student could not be scored"
+        elif beyond and not any(teacher_of(line, [step]) for line in self.steps.values()):
+            return "models of its kind are too large or too slow"
+        return None
 
     def _ensemble(self, outlook: Outlook, place: Path) -> Job | None:
         """Under bounds it may have a single member, so that the recipe ends with one that fits."""
