@@ -49,7 +49,9 @@ from sentiment_lab.terminal import say
 PRIMARY = "config"
 
 # What stock applications call things that go by other names here.
+_OF_RECIPES = ("budget_minutes", "max_megabytes", "min_texts_per_second")  # in no job's config
 _HABITS = {
+    **dict.fromkeys(_OF_RECIPES, "It is for a recipe. Add experiment=auto, and leave out model=."),
     "ckpt_path": "To go on from a checkpoint, use the command: resume FOLDER",
     "trainer.gpus": "Write trainer.accelerator=gpu trainer.devices=N.",
     "teacher": "Only a network can learn from a teacher. Choose one, such as model=cnn.",
@@ -358,7 +360,7 @@ def _unused(key: str, file: str, what: str, known: set[str]) -> str:
     advice = (
         package_advice(key, file)
         or _HABITS.get(key)
-        or suggest(key, known - {key})
+        or suggest(key, {*known, *_OF_RECIPES} - {key}, dotted=True)
         or "--cfg lists the settings."
     )
     if not file:

@@ -15,7 +15,14 @@ from sentiment_lab.data import limits, names
 from sentiment_lab.data.corpus import Split
 from sentiment_lab.data.duplicates import copy_keys
 from sentiment_lab.data.grouping import Grouping
-from sentiment_lab.data.labels import find_separator, label_key, order_classes, positive_last, tidy
+from sentiment_lab.data.labels import (
+    UnknownLabels,
+    find_separator,
+    label_key,
+    order_classes,
+    positive_last,
+    tidy,
+)
 from sentiment_lab.data.picked import left_blank, picked_in
 from sentiment_lab.data.readers.batch import Batch, Places
 from sentiment_lab.data.readers.cells import as_flag, is_missing, labels_flagged, labels_in
@@ -139,7 +146,12 @@ class Collector:
         for reason, parts in self._left_out.items():
             skip(reason, np.bincount(np.concatenate(parts), minlength=len(codes)) > 0)
         skip("no text", ~np.fromiter(map(bool, self.texts), bool, len(codes)))
-        class_of = self._name(codes[usable], naming)
+        try:
+            class_of = self._name(codes[usable], naming)
+        except UnknownLabels as error:
+            unknown = set(error.labels)
+            stray = np.array([not unknown.isdisjoint(found) for found in self._sets])[codes]
+            raise UserError(f"{origin(int((stray & usable).argmax()))}: {error}") from None
         typed = np.array(list(map(len, self._sets)))[codes]
         sets = [{class_of.get(label, "") for label in found} - {""} for found in self._sets]
         sizes = np.array(list(map(len, sets)))[codes]
@@ -170,7 +182,8 @@ class Collector:
             for entry, cells in self._slices.items()
         }
         if (picked := np.concatenate(self._picked)[ids]).any():
-            columns[names.SUGGESTED] = np.where(picked, names.PICKED, "").tolist()
+            others = columns.get(names.SUGGESTED, "")  # it may be a slice column too
+            columns[names.SUGGESTED] = np.where(picked, names.PICKED, others).tolist()
         keys = copy_keys(texts) if self.keep_texts else ids
         rows = Split(texts, targets, ids, origin, keys, groups, columns)
         return LabelledRows(rows, classes, skipped, unlabelled, unused, class_of)

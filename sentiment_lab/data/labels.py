@@ -14,6 +14,14 @@ HIDDEN = "-1"  # the label of every row whose true one a benchmark keeps to itse
 _SEPARATORS = ",#;|"
 
 
+class UnknownLabels(UserError):
+    """Some `labels`, as they were typed, stand for no class."""
+
+    def __init__(self, message: str, labels: Collection[str] = ()) -> None:
+        super().__init__(message)
+        self.labels = labels
+
+
 def tidy(label: str) -> str:
     """Spacing does not count, and `1.0` is `1`. Fractions stay as typed: `1.10` is not `1.1`."""
     label = " ".join(unicodedata.normalize("NFC", label).replace("\ufeff", "").split())
@@ -88,10 +96,8 @@ def _not_listed(
     remedy = Options().advise(advice, "label_map", {**label_map, **likely_map(shown, classes)})
     if not any_fits:
         remedy += Options().advise("\nIf these are not the labels at all", "label_column", NONE)
-    return UserError(
-        f"Some labels are not among dataset.classes ({', '.join(classes)}): {', '.join(shown)}. "
-        + remedy
-    )
+    fault = f"Some labels are not among dataset.classes ({', '.join(classes)}): {', '.join(shown)}"
+    return UnknownLabels(f"{fault}. {remedy}", labels)
 
 
 def _check_map(label_map: Mapping[str, str], names: dict[str, str]) -> None:

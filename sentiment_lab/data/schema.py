@@ -3,7 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sentiment_lab.data.labels import by_key, label_key, likely_map, order_classes, rename, tidy
+from sentiment_lab.data.labels import (
+    UnknownLabels,
+    by_key,
+    label_key,
+    likely_map,
+    order_classes,
+    rename,
+    tidy,
+)
 from sentiment_lab.data.readers.options import Options
 from sentiment_lab.errors import UserError, suggest
 from sentiment_lab.terminal import say
@@ -51,9 +59,10 @@ class InputSchema:
             if options:
                 advice = "Map each to one of those, or to null to skip it"
                 remedy = options.advise(advice, "label_map", example)
-            raise UserError(
+            raise UnknownLabels(
                 f"There are labels that the model does not know: {', '.join(shown)}. "
-                f"It knows: {', '.join(labels)}. {remedy}"
+                f"It knows: {', '.join(labels)}. {remedy}",
+                [label for label, key in keys.items() if key in unknown],
             )
         return {label: known[key] for label, key in keys.items()}
 

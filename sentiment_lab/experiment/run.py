@@ -162,8 +162,9 @@ def _train(config: Config, record: Record, context: Context, code: Path | None) 
     write_seen(folder, hashes.result())
     if record.folds:
         say(
-            f"Each of {record.folds} folds was scored by a model that never saw it. The saved "
-            f"model has learned from all {len(corpus.train):,} rows."
+            f"The scores are on {record.rows['val']:,} rows, in {record.folds} folds, each "
+            "answered by a model that never saw it. The saved model has learned from all "
+            f"{len(corpus.train):,} rows."
         )
     return replace(found, model=teaching.settled(found.model)) if teaching else found
 

@@ -41,8 +41,8 @@ def best_run(folder: Path) -> Path:
     chosen = choose(_newest(versions))
     if len(versions) > 1:
         say(
-            f"These runs are in {len(versions)} leaderboard blocks, whose rows or labels differ. "
-            "Only the block with the newest run counts."
+            f"These runs are of {len(versions)} versions of the data, whose rows or labels differ. "
+            "Only those of the newest version count."
         )
     say(f"Using {_described(chosen)}: {chosen.folder}")
     return chosen.folder

@@ -369,3 +369,12 @@ def test_a_falling_error_is_a_gain():
         "mae", half, whole
     )
     assert "no longer pay" in verdict("mae", whole, half)
+
+
+def test_a_sheet_is_scored_on_its_random_rows_and_says_how_many(cli, tmp_path):
+    rows, sheet = pd.DataFrame(make_reviews(50), columns=["text", "label"]), tmp_path / "sheet.csv"
+    rows.assign(suggested_as=["random"] * 30 + ["picked"] * 20).to_csv(sheet, index=False)
+    assert "The scores are on 30 rows" in cli("model=nbsvm", f"dataset.path={sheet}").err
+    words = "--input", sheet, "--all-rows", "--by", "suggested_as", "--format", "json"
+    slices = json.loads(cli("evaluate", "outputs", *words).out)["slices"]
+    assert [(each["value"], each["rows"]) for each in slices] == [("random", 30)]

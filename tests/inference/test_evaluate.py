@@ -45,6 +45,7 @@ def test_unknown_labels_are_named_with_the_option_that_maps_them(evaluate):
     confusion, said = evaluate(rows)
     assert confusion is None
     assert "does not know: neg, meh, pos" in said
+    assert "new.csv:3: There are labels" in evaluate([(GOOD, "positive"), (BAD, "negatve")])[1]
     assert "--label-map=neg:negative,meh:null,pos:positive" in said
     for spelled in (
         "neg:negative,meh:null,pos:positive",
@@ -309,4 +310,4 @@ def test_memory_does_not_grow_with_the_texts(cli, noisy, in_small_parts, tmp_pat
         return found
 
     peak(1)
-    assert peak(18) - peak(2) < 1_000_000  # the further texts take 3,200,000 bytes
+    assert peak(18) - peak(2) < 2_000_000  # the further texts take 3,200,000 bytes

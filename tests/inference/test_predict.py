@@ -131,6 +131,7 @@ def test_mistakes(texts_of, tmp_path, monkeypatch):
     (tmp_path / "long.txt").write_text("short\n" + "long " * 30)
     monkeypatch.setattr(limits, "MAX_TEXT", 100)
     assert "holds no rows" in texts_of("--input", "empty.csv")
+    (tmp_path / "another.csv").touch()
     assert "Did you mean 'empty.csv'" in texts_of("--input", "emtpy.csv")
     assert "long.txt:2 is too long" in texts_of("--input", "long.txt")
     assert "line 2 of standard input is too long" in texts_of(stdin=b"short\n" + b"long " * 30)

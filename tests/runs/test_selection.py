@@ -67,7 +67,7 @@ def test_only_the_block_with_the_newest_run_competes(tmp_path, capsys, earlier, 
     make_run(tmp_path, skill=PERFECT, **earlier)
     newest = make_run(tmp_path, skill=1, **later)
     assert best_run(tmp_path) == newest
-    assert "the block with the newest run" in capsys.readouterr().err
+    assert "Only those of the newest version count" in capsys.readouterr().err
 
 
 def test_the_newest_run_brings_its_whole_block(tmp_path):

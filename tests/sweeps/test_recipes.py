@@ -39,6 +39,7 @@ def test_auto_ends_with_one_model_scored_on_test(cli, auto):
     assert [name for name, record in found.items() if "test" in record.metrics] == [chosen.name]
     assert found[chosen.name].metrics["test"]["accuracy"] >= 0.9
     assert "chose the ensemble" in (chosen.parent / "report.html").read_text("utf-8")
+    assert "Leaving out student: it is only for when probe" in answer.err
     assert "add seeds" not in " ".join(answer.out.split())
     assert "tokenizer" not in found["8_transformer"].choices
     assert "2_draft" in found and not any(
@@ -147,6 +148,7 @@ def test_imdb_best_runs_on_other_data(reviews_csv, tmp_path):
         ("model=gru", "chooses its own models"),
         ("seed=1,2", "Give seed one value"),
         ("budget_minutes=0", "Error: budget_minutes=0 is not valid"),
+        ("budget_minute=2", "Did you mean 'budget_minutes'?"),
         ("batch_sise=3", "Did you mean 'batch_size'?"),
         ("dataset.path=nowhere.csv", "nowhere.csv"),
     ],

@@ -50,7 +50,8 @@ def is_condition(text: str) -> bool:
 def require_setting(key: str, known: Collection[str]) -> None:
     """Refuse a key that none of the runs has."""
     if key not in known:
-        raise UserError(f"These runs have no setting '{key}' to go by. {suggest(key, known)}")
+        nearest = suggest(key, known, dotted=True)
+        raise UserError(f"These runs have no setting '{key}' to go by. {nearest}")
 
 
 def _values(run: Run, key: str) -> list[Any]:

@@ -27,8 +27,8 @@ def verdict(block: Block) -> str:
     if _is_one_recipe(block):
         return (
             f"experiment={block.chosen.settings['experiment']} chose the ensemble "
-            f"(#{block.chosen_row.rank}). It has weighed the other runs, whose best validation "
-            "score is partly luck."
+            f"(#{block.chosen_row.rank}). It combines the useful runs, which is safer than "
+            "taking the top one, because the best of many validation scores is partly luck."
         )
     opening = _named([top])
     if any(row.configuration.first.stands_in_for(top.configuration.first) for row in others):

@@ -71,7 +71,7 @@ class Columns:
     def named(self, wanted: str, key: str) -> str:
         """The column that the setting `key` names."""
         if (found := self.lookup(wanted)) is None:
-            nearest = suggest(wanted, self.cells).partition("Choose from")[0]
+            nearest = suggest(wanted, self.cells, dotted=True).partition("Choose from")[0]
             raise UserError(
                 f"{self.source} has no column '{wanted}' ({self.options.flag(key)}). "
                 f"{nearest}Its columns are: {self._listing(list(self.cells))}."

@@ -61,8 +61,9 @@ def undecodable(
     if isinstance(error, UnicodeDecodeError):
         line += error.object[: error.start].decode(options.encoding, "replace").count("\n")
     return UserError(
-        f"Line {line} of {source} is not {options.encoding} text. Save it again as UTF-8, or "
-        "name its encoding: gb18030, big5, utf-16 (Excel's Unicode text), or "
+        f"Line {line} of {source} is not {options.encoding} text. Save it again as UTF-8, which "
+        "Excel calls CSV UTF-8. Or, if all your files have the same encoding, name it: gb18030, "
+        "big5, utf-16 (Excel's Unicode text), or "
         + options.advise("for Western Windows", "encoding", "cp1252")
     )
 
