@@ -42,7 +42,7 @@ def calibrate(logits: NDArray[Any], wanted: Floats, shares: Floats, doubt: float
     if not rows:
         return Calibration(1.0, None)
     centre = logits.mean(axis=0, dtype=np.float64)
-    scores = logits - centre
+    scores = np.asfortranarray(logits - centre)  # NumPy is slow to reduce short rows
     scores -= scores.mean(axis=1, keepdims=True)
     spread = max(float(np.sqrt((scores**2).sum() / rows / (classes - 1) * 2)), 1e-6)
     scores /= spread
