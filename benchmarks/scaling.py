@@ -47,7 +47,7 @@ def measure(rows: int, models: list[str], scratch: Path) -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.scaling", description=__doc__)
-    parser.add_argument("--size", type=int, default=340_000, help="rows of the smaller file")
+    parser.add_argument("--size", type=int, default=100_000, help="rows of the smaller file")
     parser.add_argument("--models", nargs="+", default=["nbsvm", "cnn"])
     arguments = parser.parse_args()
     sizes = [f"{rows:,} rows" for rows in (arguments.size, 10 * arguments.size)]

@@ -28,6 +28,7 @@ _SHARED = (
     f"max_length={plain.MAX_LENGTH}",
     f"embedding.dim={plain.DIM}",
     "score_test=false",
+    "early_stopping.patience=null",
 )
 # The very network of the plain code; then with what the defaults add, which it lacks.
 _VARIANTS = {"": ("ratio_ngrams=0", "vector_dropout=0"), " with ratios": ()}
@@ -52,9 +53,12 @@ class Bench:
 
     def networks(self) -> Iterator[Row]:
         """Our epoch includes its validation; the plain one has none."""
-        # Only the last epoch is timed. On a GPU, most of the first goes on loading kernels.
-        epochs, corpus = 1 if self.device == "cpu" else 2, self.corpus
-        options = {"device": self.device, "epochs": epochs, "seconds": 5 if self.quick else 30}
+        corpus = self.corpus
+        # Where an epoch takes a second or two, one says little, so the median of several counts.
+        is_long = sum(map(len, corpus.train.texts)) > 10_000_000 and self.device == "cpu"
+        epochs = 1 if is_long or self.quick else 5
+        seconds = 5 if self.quick else 30 / epochs
+        options = {"device": self.device, "epochs": epochs, "seconds": seconds}
         shared = f"trainer.accelerator={self.device}", f"trainer.max_epochs={epochs}"
         for name, settings in _NETWORKS.items():
             # Labelling is compared for the CNN alone.
@@ -68,7 +72,7 @@ class Bench:
                 command, (folder,) = self._train(*overrides)
                 model = sentiment_lab.load(folder)
                 lengths = model.classifier.encode(self.corpus.train.texts).lengths
-                seconds = read_history(folder)[-1]["seconds"]
+                seconds = median(epoch["seconds"] for epoch in read_history(folder))
                 ours = lengths.clip(1, plain.MAX_LENGTH).sum() / seconds
                 yield (
                     f"{name.upper()} epoch{variant}",
