@@ -57,6 +57,6 @@ def _print_comparison(found: "Comparison") -> None:
         say("The model has no held-out rows to score it on, so agreement decides.")
     print_table(header, rows)
     if found.scores:
-        say("Both were calibrated on these rows, so both may score above the run's own figure.")
-    texts = "texts made up of its words" if found.made_up else "texts of its run"
+        say("These scores only compare the two: both were tuned on these rows. Quote the run's.")
+    texts = "texts made up of its words" if found.made_up else "texts from its run's data"
     print(f"The labels agree on {found.agreement:.1%} of {found.texts:,} {texts}.")

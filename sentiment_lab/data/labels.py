@@ -92,7 +92,7 @@ def _not_listed(
     labels: list[str], classes: Sequence[str], label_map: Mapping[str, str], any_fits: bool
 ) -> UserError:
     shown = order_classes({label_key(one): tidy(one) for one in labels}.values())[:20]
-    advice = "Add each to dataset.classes, or map it to a class, or to null to skip its rows"
+    advice = "Correct each, add it to dataset.classes, or map it to a class or to null (skip)"
     remedy = Options().advise(advice, "label_map", {**label_map, **likely_map(shown, classes)})
     if not any_fits:
         remedy += Options().advise("\nIf these are not the labels at all", "label_column", NONE)

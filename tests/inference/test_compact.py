@@ -151,7 +151,7 @@ def test_a_fall_counts_beyond_both_a_point_and_chance(rows, lost, gained, refuse
 def test_without_held_out_rows_agreement_decides(trained, cli, spoiled, tmp_path):
     refitted = trained("model=nbsvm", "refit=true")
     moved = shutil.copytree(refitted / "model", tmp_path / "moved")
-    for source, texts in ((refitted, "texts of its run"), (moved, "made up")):
+    for source, texts in ((refitted, "texts from its run"), (moved, "made up")):
         answer = cli("export", source, "--output", f"{source.name}.small", "--compact")
         assert (answer.status, texts in answer.out, "val " in answer.out) == (0, True, False)
     spoiled(50.0)

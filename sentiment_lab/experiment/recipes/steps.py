@@ -161,7 +161,9 @@ class Recipe(Strategy):
             self._begin_search(progress)
         else:
             if name in self.estimates:
-                say(f"\nNext is {name}, which takes about {max(outlook.seconds(name), 1):.0f} s.")
+                needed = max(outlook.seconds(name), 1)
+                cut = ", and so will be cut short" if needed > seconds else ""
+                say(f"\nNext is {name}, which takes about {needed:.0f} s{cut}.")
             return self.job(name, progress.planner(), progress.folder)
         return None
 

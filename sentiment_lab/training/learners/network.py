@@ -133,4 +133,4 @@ class NetworkLearner:
         network.float().cpu()
         if allowed and time.monotonic() - started >= allowed:
             context.choose("trainer.max_time", options["max_time"])
-            context.say(f"The budget held its training to {allowed} s.")
+            context.say(f"The budget held its training to {allowed} s, apart from validation.")
