@@ -101,19 +101,16 @@ class Bench:
 
     def ratios(self) -> Rows:
         yield ["model", "work", "time", "against", "its time", "ratio"]
-        many = f"{self.large:,} sentences"
+        many, seconds = f"{self.large:,} sentences", partial(median_seconds, repeats=self.repeats)
         importing = median(run(*IMPORT_TORCH).seconds for _ in range(self.repeats))
         for name in MODELS:
             model, exported = map(sentiment_lab.load, (self.runs[name], self.scratch / name))
             one = median(
                 self._run(name, "predict EXPORT TEXT").seconds for _ in range(self.repeats)
             )
-            calls = model.predict, exported.predict, partial(model.predict, explain=True)
-            rounds = [  # in turns, so that noise falls on all three alike
-                [median_seconds(partial(call, self.sentences), 1) for call in calls]
-                for _ in range(2 * self.repeats - 1)
-            ]
-            plain, shipped, explaining = map(median, zip(*rounds, strict=True))
+            plain = seconds(partial(model.predict, self.sentences))
+            explaining = seconds(partial(model.predict, self.sentences, explain=True))
+            shipped = seconds(partial(exported.predict, self.sentences))
             for work, ours, other, theirs in (
                 ("`predict EXPORT`, one sentence", one, "`import torch`", importing),
                 (f"explaining {many}", explaining, "labelling them", plain),
