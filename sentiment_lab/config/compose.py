@@ -48,8 +48,8 @@ from sentiment_lab.terminal import say
 
 PRIMARY = "config"
 
-# What stock applications call things that go by other names here.
 _OF_RECIPES = ("budget_minutes", "max_megabytes", "min_texts_per_second")  # in no job's config
+# What stock applications call things that go by other names here.
 _HABITS = {
     **dict.fromkeys(_OF_RECIPES, "It is for a recipe. Add experiment=auto, and leave out model=."),
     "ckpt_path": "To go on from a checkpoint, use the command: resume FOLDER",

@@ -33,9 +33,8 @@ class Study:
 
     def __init__(self, block: Block, most: int) -> None:
         rows = block.rows[: min(most, len(COLOURS))]
-        chosen = [row for row in block.rows if row is block.chosen_row]
-        if not any(row is block.chosen_row for row in rows):
-            rows[len(rows) - len(chosen) :] = chosen  # a recipe's result, wherever it ranks
+        if any(row is block.chosen_row for row in block.rows[len(rows) :]):
+            rows[-1] = block.chosen_row  # a recipe's result, wherever it ranks
         # The position of the model that `predict` takes, on which the lists of examples open.
         self.chosen = next((at for at, row in enumerate(rows) if row is block.chosen_row), 0)
         self.labels = block.record.labels
